@@ -1,0 +1,138 @@
+"""What is usual for a job, from its earlier healthy runs only. docs/history.md has the method and its figures."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from reportgen import phrases
+from reportgen.analysis.brief import Brief, Usual
+from reportgen.model import Finding
+from reportgen.rules import finding
+
+# A run is judged by the runs of this many days or this many runs before it, whichever reaches further back.
+WINDOW_DAYS = 70
+WINDOW_RUNS = 60
+
+_FEWEST_RUNS = 10
+_FEWEST_PEERS = 3
+_LEAST_FACTOR = 1.8
+_SIGMAS = 3.2
+_LEAST_SECONDS = 60
+_LEAST_ROWS = 100
+_LEAST_FILES = 5
+
+
+class _Sample(NamedTuple):
+    position: int
+    value: float
+
+
+def _log_ratio(value: float, expected: float) -> float:
+    return math.log((value + 1) / (expected + 1))
+
+
+class _Measure:
+    """One figure of the runs of one mode."""
+
+    def __init__(self) -> None:
+        self._slots: dict[object, deque[_Sample]] = {}
+        self._recent: deque[_Sample] = deque(maxlen=30)
+        self._residuals: deque[_Sample] = deque(maxlen=40)
+
+    def add(self, position: int, when: datetime, value: float, usual: Usual | None) -> None:
+        sample = _Sample(position, value)
+        self._recent.append(sample)
+        for slot in ((when.weekday(), when.hour), when.weekday()):
+            self._slots.setdefault(slot, deque(maxlen=8)).append(sample)
+        if usual:
+            self._residuals.append(_Sample(position, _log_ratio(value, usual.median)))
+
+    def usual(self, oldest: int, when: datetime, *, hourly: bool) -> Usual | None:
+        recent = _since(self._recent, oldest)
+        peers = _since(self._slots.get((when.weekday(), when.hour)), oldest)
+        if len(peers) < _FEWEST_PEERS and not hourly:
+            peers = _since(self._slots.get(when.weekday()), oldest)
+        if len(recent) < _FEWEST_RUNS or (hourly and not peers):
+            return None
+        if len(peers) < _FEWEST_PEERS:
+            # Too few of this weekday to know its level: only what is outside all recent runs is unusual.
+            everything = recent + peers
+            return Usual(
+                median=median(peers or recent),
+                low=min(everything) / _LEAST_FACTOR,
+                high=max(everything) * _LEAST_FACTOR,
+            )
+        expected = median(peers)
+        residuals = _since(self._residuals, oldest)
+        if len(residuals) < _FEWEST_RUNS:
+            residuals += [_log_ratio(value, expected) for value in peers]
+        factor = max(_LEAST_FACTOR, math.exp(min(_SIGMAS * 1.4826 * median(map(abs, residuals)), 20)))
+        low, high = expected / factor, expected * factor
+        # After a lasting change, the new level is usual long before every weekday has seen it.
+        if len(latest := _since(self._residuals, oldest)[-5:]) == 5:
+            shift = math.exp(median(latest))
+            low, high = (
+                (low * shift, high) if shift < 1 / factor else (low, high * shift) if shift > factor else (low, high)
+            )
+        return Usual(median=expected, low=0 if min(peers) == 0 else low, high=high)
+
+
+def _since(samples: deque[_Sample] | None, oldest: int) -> list[float]:
+    return [value for position, value in samples or () if position >= oldest]
+
+
+class Baseline:
+    """Feed it a job's runs in order. What it says of a run depends only on the runs from `oldest` on."""
+
+    def __init__(self, zone: tzinfo) -> None:
+        self._zone = zone
+        self._measures: dict[str, tuple[_Measure, _Measure, deque[_Sample]]] = {}
+
+    def add(self, position: int, brief: Brief) -> None:
+        if not (brief.succeeded and brief.real and brief.time) or brief.continuous:
+            return
+        if brief.mode not in self._measures:
+            self._measures[brief.mode] = (_Measure(), _Measure(), deque(maxlen=6))
+        durations, volumes, starts = self._measures[brief.mode]
+        when = datetime.fromtimestamp(brief.time, self._zone)
+        starts.append(_Sample(position, brief.time))
+        if brief.duration is not None:
+            durations.add(position, when, brief.duration, brief.usual_duration)
+        if brief.volume is not None:
+            volumes.add(position, when, brief.volume, brief.usual_volume)
+
+    def usual(self, oldest: int, mode: str, time: float) -> tuple[Usual | None, Usual | None]:
+        """The usual duration and volume of a run at this time."""
+        if mode not in self._measures or not time:
+            return None, None
+        durations, volumes, starts = self._measures[mode]
+        when = datetime.fromtimestamp(time, self._zone)
+        latest = _since(starts, oldest)
+        # A job that runs several times a day may have a pattern within the day, so the hour must match too.
+        hourly = (
+            len(latest) > 2
+            and median(later - earlier for earlier, later in pairwise(latest)) < 16 * 3600
+        )
+        return durations.usual(oldest, when, hourly=hourly), volumes.usual(oldest, when, hourly=hourly)
+
+
+def anomalies(
+    duration: float | None, volume: int | None, usual: tuple[Usual | None, Usual | None], noun: str
+) -> Iterator[Finding]:
+    time, amount = usual
+    if time and duration is not None and duration > max(time.high, time.median + _LEAST_SECONDS):
+        times = f"{duration / time.median:.1f} times" if time.median else "far more than"
+        yield finding(
+            "slow-run", f"It took {phrases.duration(duration)}, {times} the usual {phrases.duration(time.median)}."
+        )
+    if amount and volume is not None and not amount.low <= volume <= amount.high:
+        least = _LEAST_FILES if noun == "file" else _LEAST_ROWS
+        expected = f"{round(amount.median):,}"
+        if volume == 0 and amount.median >= least / 10:
+            yield finding("unusual-volume", f"It moved no {noun}s, where {expected} is usual.")
+        elif abs(volume - amount.median) >= least:
+            yield finding("unusual-volume", f"It moved {phrases.counted(volume, noun)}, where {expected} is usual.")

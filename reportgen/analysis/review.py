@@ -1,0 +1,74 @@
+"""Going through every job's timeline, for commands that read history without building a site."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from reportgen.analysis.cache import open_cache, prepare_cache
+from reportgen.analysis.timeline import Profile, Timeline, profiles
+from reportgen.config import Config
+from reportgen.history.store import History, open_for_worker
+from reportgen.workers import Progress, no_progress, spread
+
+WORTH_WORKERS_RUNS = 300
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Patterns for jobs, sources and groups. A job must match one of each kind that is given."""
+
+    jobs: Sequence[str] = ()
+    sources: Sequence[str] = ()
+    groups: Sequence[str] = ()
+
+    def __call__(self, profile: Profile) -> bool:
+        job = profile.job
+        asked = [
+            (self.jobs, (*job.names, job.id, profile.title)),
+            (self.sources, (job.source, job.source.partition("-")[0])),
+            (self.groups, (profile.settings.group,)),
+        ]
+        return all(
+            not patterns
+            or any(
+                name == pattern or fnmatchcase(name.lower(), pattern.lower())
+                for name in names
+                if name
+                for pattern in patterns
+            )
+            for patterns, names in asked
+        )
+
+
+@dataclass(frozen=True)
+class _Refresher:
+    history: Path
+    cache: Path
+    config: Config
+
+    def __call__(self, profile: Profile) -> None:
+        with open_for_worker(self.history) as history, open_cache(self.cache) as cache:
+            Timeline(history, cache, profile, self.config).refresh().save()
+
+
+def warm_cache(history: History, config: Config, progress: Progress = no_progress) -> None:
+    """Judge, on all cores, the committed runs that the cache lacks."""
+    path = prepare_cache(history.path)
+    if history.path is None or path is None:
+        return
+    with open_cache(path) as cache:
+        known = dict(cache.execute("SELECT job, count(*) FROM briefs GROUP BY job"))
+    behind = [profile for profile in profiles(history, config) if profile.job.size > known.get(profile.job.key, 0)]
+    lacking = sum(profile.job.size - known.get(profile.job.key, 0) for profile in behind)
+    for done, _ in enumerate(
+        spread(_Refresher(history.path, path, config), behind, parallel=lacking > WORTH_WORKERS_RUNS), start=1
+    ):
+        progress("Judging runs", done, len(behind))
+
+
+def timelines(history: History, config: Config, selection: Selection | None = None) -> Iterator[Timeline]:
+    """Each job's timeline, up to date. Use each before taking the next: they share a connection."""
+    with open_cache(prepare_cache(history.path)) as cache:
+        for profile in filter(selection, profiles(history, config)):
+            yield Timeline(history, cache, profile, config).refresh()

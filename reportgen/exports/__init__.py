@@ -1,0 +1,1 @@
+"""From bytes to records that know their file and row. Nothing here knows a vendor."""

@@ -1,0 +1,227 @@
+"""Finding the tables in a sheet, and the label and value pairs around them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from reportgen.exports.documents import Row
+from reportgen.exports.faults import BadCell
+from reportgen.exports.labels import Columns, columns_of, plain
+from reportgen.exports.records import Cells, Record
+
+_TOTAL_WORDS = frozenset({"total", "totals", "grandtotal", "sum", "summe", "gesamt", "subtotal"})
+
+
+class Vocabulary(NamedTuple):
+    """What the layout needs to know of the sources."""
+
+    labels: frozenset[str]
+    run_labels: frozenset[str]
+    is_header: Callable[[Columns], bool]
+
+
+class Pair(NamedTuple):
+    label: str
+    value: Any
+    place: str
+
+
+class Gathered(Record):
+    """A record made of pairs from several rows, so that a fault names the row of its own pair."""
+
+    __slots__ = ("pairs",)
+
+    def __init__(self, pairs: Iterable[Pair], cells: Cells, place: str) -> None:
+        self.pairs = {pair.label: pair for pair in pairs}
+        values = {label: pair.value for label, pair in self.pairs.items()}
+        super().__init__(values, columns_of(tuple(values)), cells, place)
+
+    def fault(self, label: str, error: BadCell) -> Exception:
+        pair = self.pairs.get(str(self.columns[label]))
+        return Record(self.values, self.columns, self.cells, pair.place if pair else self.place).fault(label, error)
+
+
+@dataclass
+class Table:
+    columns: Columns
+    records: list[Record] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # rows that do not fit the header
+
+
+@dataclass
+class Page:
+    """What one console page gives: pairs that describe a run, and its tables."""
+
+    pairs: dict[str, Pair] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    strays: list[Record] = field(default_factory=list)  # the first row of each table that no source knows
+
+
+def find_pages(rows: Iterator[Row], cells: Cells, vocabulary: Vocabulary) -> list[Page]:
+    scan = _Scan(cells, vocabulary)
+    for row in rows:
+        scan.take(*row)
+    return scan.pages
+
+
+def _filled(row: Sequence[Any]) -> list[int]:
+    return [at for at, cell in enumerate(row) if cell is not None and (not isinstance(cell, str) or cell.strip())]
+
+
+def _label(cell: Any) -> str:
+    return plain(cell) if isinstance(cell, str) else ""
+
+
+class _Scan:
+    def __init__(self, cells: Cells, vocabulary: Vocabulary) -> None:
+        self.pages = [Page()]
+        self._cells = cells
+        self._vocabulary = vocabulary
+        self._table: Table | None = None
+        self._header: Sequence[Any] = ()
+        self._first = 0  # the open table's first column
+        self._sheet = ""
+        self._where = "row"
+        self._after_gap = True
+        self._above: Sequence[Any] = ()
+        self._in_stray = False
+
+    def take(self, sheet: str, number: int, row: Sequence[Any]) -> None:
+        if sheet != self._sheet:
+            self._sheet, self._where, self._table, self._above = sheet, f"sheet '{sheet}', row", None, ()
+            self._in_stray = False
+        table = self._table
+        if table and not self._after_gap and len(row) == len(self._header) and self._is_plain_data(row):
+            table.records.append(Record(row, table.columns, self._cells, self._where, number))
+            return
+        filled = _filled(row)
+        if not filled:
+            self._after_gap, self._above = True, ()
+            return
+        place = f"{self._where} {number}"
+        if not (self._take_header(row, filled, place) or self._take_pairs(row, filled, place)):
+            self._take_data(row, filled, number)
+        self._above = row
+
+    def _is_plain_data(self, row: Sequence[Any]) -> bool:
+        """The quick way through for nearly every row of a long table."""
+        first = row[self._first]
+        if type(first) is not str:
+            return first is not None
+        if not first.strip() or (len(row) > self._first + 1 and row[self._first + 1] == ""):
+            return False
+        # Labels have no digits, and most names and ids do.
+        if first[-1].isdigit() or first[0].isdigit():
+            return True
+        label = plain(first)
+        return label not in self._vocabulary.labels and label not in _TOTAL_WORDS and first != self._header[self._first]
+
+    def _take_header(self, row: Sequence[Any], filled: list[int], place: str) -> bool:
+        known = self._vocabulary.labels
+        if not any(_label(row[at]) in known for at in filled):
+            return False
+        spellings = [{at: str(row[at]) for at in filled}]
+        if self._above and not (self._table and not self._after_gap and self._table.records):
+            spellings.append(self._under_groups(row))
+        written = max(spellings, key=lambda labels: sum(plain(label) in known for label in labels.values()))
+        columns = Columns(written)
+        if len(row) > 1 and len(filled) == 1 and self._table and not self._after_gap:
+            return False
+        if not self._vocabulary.is_header(columns):
+            mostly_labels = len(filled) > 2 and sum(_label(row[at]) in known for at in filled) > len(filled) / 2
+            if mostly_labels and self._table and self._after_gap:
+                self._table, self._in_stray = None, False
+            return False
+        page = self.pages[-1]
+        if written is not spellings[0]:  # the row of groups was taken for something else
+            page.pairs = {key: pair for key, pair in page.pairs.items() if pair.label not in self._above}
+            page.strays = [stray for stray in page.strays if stray.values is not self._above]
+            if page.tables and page.tables[-1] is self._table and not self._table.records:
+                page.tables.pop()
+        labels = [plain(label) for label in written.values()]
+        self._table = Table(columns)
+        if twice := next((label for label in written.values() if labels.count(plain(label)) > 1), None):
+            self._table.faults += [f"{place}: the column '{twice}' appears twice"] * (plain(twice) in known)
+        page.tables.append(self._table)
+        self._header, self._first, self._after_gap, self._in_stray = row, filled[0], False, False
+        return True
+
+    def _under_groups(self, row: Sequence[Any]) -> dict[int, str]:
+        """The labels of a two-row header, where "Extraction/Enrichment" spans "Start" and "Duration"."""
+        written, group = {}, ""
+        for at in range(max(len(row), len(self._above))):
+            above = str(self._above[at]).strip() if at < len(self._above) else ""
+            label = str(row[at]).strip() if at < len(row) else ""
+            group = above or group
+            if label and plain(f"{group} {label}") in self._vocabulary.labels:
+                written[at] = f"{group} > {label}" if group else label
+            elif label or above:
+                written[at] = label or above
+        return written
+
+    def _take_pairs(self, row: Sequence[Any], filled: list[int], place: str) -> bool:
+        run_labels = self._vocabulary.run_labels
+        first = filled[0]
+        found: list[tuple[Any, Any]] = []
+        if len(filled) == 1 and (joined := re.fullmatch(r"([^:]{1,60}): +(.+)", str(row[first]), re.DOTALL)):
+            found = [(joined[1], joined[2])]
+        elif len(filled) == 2 or (len(filled) == 1 and _label(row[first]) in run_labels):
+            found = [(row[first], row[filled[1]] if len(filled) == 2 else "")]
+        elif len(filled) % 2 == 0 and all(_label(row[at]) in run_labels for at in filled[::2]):
+            found = [(row[at], row[after]) for at, after in zip(filled[::2], filled[1::2], strict=True)]
+            found *= not any(_label(value) in run_labels for _, value in found)
+        elif (
+            not self._table
+            and _label(row[first]) in run_labels
+            and not any(_label(row[at]) in run_labels for at in filled[1:])
+        ):
+            found = [(row[first], ",".join(str(row[at]) for at in filled[1:]))]  # typed without quotes: 125,000
+        if not found or not isinstance(found[0][0], str) or (self._in_stray and not self._after_gap):
+            return False
+        if self._table:
+            narrow = len(self._table.columns.written) <= 2
+            if plain(found[0][0]) not in run_labels or (narrow and not self._after_gap) or found[0][1] == "":
+                return False
+        for label, value in found:
+            if plain(label) in self.pages[-1].pairs and plain(label) in run_labels:
+                if self._same_again(label, value):
+                    continue
+                self.pages.append(Page())
+            self.pages[-1].pairs[plain(label)] = Pair(label, value, place)
+        self._table, self._after_gap, self._in_stray = None, False, False
+        return True
+
+    def _same_again(self, label: str, value: Any) -> bool:
+        """A later pane may repeat a pair. Only the page's first label always starts the next run."""
+        pairs = self.pages[-1].pairs
+        opening = next(key for key in pairs if key in self._vocabulary.run_labels)
+        return plain(label) != opening and pairs[plain(label)].value == value and not self.pages[-1].tables
+
+    def _take_data(self, row: Sequence[Any], filled: list[int], number: int) -> None:
+        table = self._table
+        if table is None:
+            if len(filled) > 2 and not self._in_stray:
+                written = Columns({at: str(row[at]) for at in filled})
+                self.pages[-1].strays.append(Record(row, written, self._cells, self._where, number))
+                self._in_stray = True
+            self._after_gap = False
+            return
+        is_caption = len(filled) == 1 and len(table.columns.written) > 1 and self._after_gap
+        status = table.columns["Status|State"]
+        if is_caption or (_label(row[filled[0]]) in _TOTAL_WORDS and status not in filled):
+            return
+        self._after_gap = False
+        width = len(self._header)
+        if filled[-1] >= width:
+            table.faults.append(f"{self._where} {number}: it has {filled[-1] + 1} cells, and the header has {width}")
+        elif len(filled) > 1 or len(table.columns.written) == 1 or self._names_something(row[filled[0]]):
+            padded = [*row, *[""] * (max(width, len(self._above)) - len(row))]
+            table.records.append(Record(padded, table.columns, self._cells, self._where, number))
+
+    def _names_something(self, cell: Any) -> bool:
+        """A lone cell is a record cut short, unless it is a pane's title or a footer such as "Page 1 of 3"."""
+        text = _label(cell)
+        return text not in self._vocabulary.labels and not re.match(
+            r"(page|showing|total|\d+(of|rows|items|records))", text
+        )

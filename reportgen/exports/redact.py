@@ -1,0 +1,95 @@
+"""Making an export's text safe to keep: secrets out, control characters out.
+
+Every pattern starts at a literal or a word boundary and none nests its repeats, so time is linear in the text.
+"""
+
+import re
+import unicodedata
+
+MASK = "[redacted]"
+
+_SECRET_NAME = (
+    r"(?:pass[ _-]?(?:word|wd|phrase|code)|pwd|secret|token|credentials?|signature|sessionid|"
+    r"(?:api|access|account|secret|private|shared|auth|client|encryption|master|licen[sc]e|subscription|signing|"
+    r"session|storage|app|db|ssh|sas|functions)[ _.-]?key(?:[ _-]?id)?|(?<![a-z])(?:pass|psw|pw|sig|sas|auth|jwt))"
+    r"(?:[_-]?(?:value|string|hash|\d{1,2}))?"
+)
+_QUOTED = (
+    r"""\\"(?:[^\\]|\\[^"])*+(?:\\")?|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.|'')*+'?|&quot;[^&]*+|\{(?:[^}]|\}\})*+\}?"""
+)
+_ASSIGNMENT = re.compile(
+    rf"""(?P<name>{_SECRET_NAME}|(?<=[?&])(?:key|code))"""
+    rf"""(?P<sign>(?P<closed>\\?["']|&quot;|\])?[ \t]{{0,8}}(?:=>|:=|=|:|%3D)[ \t]{{0,8}})"""
+    # Up to a semicolon, a connection string's value may hold spaces.
+    rf"""(?P<value>{_QUOTED}|\[[^\]\n]{{1,200}}\]|(?<==)[^\s;=][^;=\n]{{0,80}}(?=;)|(?:(?!&[\w.-]{{1,40}}=)[^\s;])++)""",
+    re.IGNORECASE,
+)
+_SECRETS = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        r"(?P<keep>-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----).*?(?=-----END|\Z)",
+        r"(?P<keep>://[^\s:/]{0,200}:)(?!\d{1,5}[/?;\s])[^\s]{1,400}(?=@[\w\[])",
+        r"(?P<keep>://)[\w.~-]{20,400}(?=@)(?![^/\s]{0,200}\.windows\.net)",
+        r"(?P<keep>jdbc:oracle:\w{1,10}:[^\s/@:]{1,100}/)\S{1,200}(?=@)",
+        r"""(?P<keep>authorization\\?["']?[ \t]{0,8}[:=][ \t]{0,8}\\?["']?"""
+        r"""(?:(?:basic|bearer|digest|token|negotiate|ntlm|apikey) )?+)(?!(?:failed|denied|the|user)\b)[^\s"'\\]++""",
+        r"(?P<keep>\bbearer )(?=[\w.~+/=-]{0,60}[\d_.-][\w])[\w.~+/=-]{8,}+",
+        r"(?P<keep>\bcookie: ?)[\w.-]{1,80}=[^\n\"']++",
+        rf"(?P<keep>(?:identified by|\bwith password|\bpassword(?= ')) )(?:{_QUOTED})",
+        rf"(?P<keep>(?<!\S)--[a-z-]{{0,20}}{_SECRET_NAME} )(?:{_QUOTED}|[^\s-]\S*+)",
+        r"(?P<keep>\bcurl [^\n]{0,200}?(?:-u|--user) [^\s:]{1,100}:)\S++",
+        rf"(?P<keep><[\w:]{{0,30}}{_SECRET_NAME}>)[^<]++(?=</)",
+        r"(?P<keep>\bpassword )\[[^\]\n]{1,200}\]",
+        r"(?P<keep>hooks\.slack\.com/services/)[\w/]++",
+    )
+]
+_TOKEN = re.compile(
+    r"(?<![\w-])(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|gh[pousr]_\w{30,}+|github_pat_\w{30,}+|glpat-[\w-]{20,}+|"
+    r"xox[abprs]-[\w-]{10,}+|[sr]k_(?:live|test)_\w{16,}+|AIza[\w-]{35}|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)"
+)
+# Nearly all text has none of these, and is spared the patterns above.
+_SUSPECT = re.compile(
+    r"pass|pw|psw|secret|token|cred|sig|key|auth|sas|jwt|session|bearer|cookie|identified|://|jdbc|curl"
+)
+# After "password:" these go on with a sentence.
+_PROSE = frozenset(
+    "a an the is was has have must cannot can could not no null none true false yes invalid expired incorrect "  # noqa: SIM905
+    "required missing empty unknown failed error access authentication please unable permission".split()
+)
+_SECRET_LABEL = re.compile(rf"{_SECRET_NAME}\W*$|authorization|cookie", re.IGNORECASE)
+_CONTROLS = re.compile(
+    r"\x1b\[[0-9;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+
+
+def clean(text: str) -> str:
+    """Text as it may be stored and shown."""
+    if not (text.isascii() and text.isprintable()):
+        text = re.sub(r"\r\n?|[\u2028\u2029\x85]", "\n", text).replace("\xa0", " ").replace("\u202f", " ")
+        text = unicodedata.normalize("NFC", _CONTROLS.sub("", text))
+    return redact(text.strip())
+
+
+def redact(text: str) -> str:
+    if len(text) >= 15:
+        text = _TOKEN.sub(MASK, text)
+    if text.isidentifier() or not _SUSPECT.search(text.lower()):
+        return text
+    for pattern in _SECRETS:
+        text = pattern.sub(rf"\g<keep>{MASK}", text)
+    return _ASSIGNMENT.sub(_masked_assignment, text)
+
+
+def is_secret_label(label: str) -> bool:
+    return _SECRET_LABEL.search(label) is not None
+
+
+def _masked_assignment(match: re.Match[str]) -> str:
+    value = match["value"]
+    if match["sign"].strip() == ":" and value.lower().rstrip(".,)") in _PROSE:
+        return match[0]
+    # dbt's "PASS=20" is a count of tests.
+    if match["name"] == "PASS" and value.isdigit():
+        return match[0]
+    quote = next((mark for mark in ('\\"', '"', "'") if value.startswith(mark)), "")
+    return f"{match['name']}{match['sign']}{quote}{MASK}{quote}"

@@ -1,0 +1,1 @@
+"""Which pages a site has, and writing only those that changed."""

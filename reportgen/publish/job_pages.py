@@ -1,0 +1,154 @@
+"""Everything in one job's folder. A worker does one job at a time, so memory follows the job and not the history."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reportgen.analysis.cache import open_cache
+from reportgen.analysis.health import figures, health
+from reportgen.analysis.notes import JobNotes, Note
+from reportgen.analysis.timeline import Profile, Timeline
+from reportgen.history.identity import digest
+from reportgen.history.store import open_for_worker
+from reportgen.publish.badges import put_badges
+from reportgen.publish.folder import Shelf
+from reportgen.publish.incidents import IncidentRef, incident_table, incident_view
+from reportgen.publish.job_view import CHART_RUNS, JobRow, failing_most, job_charts, job_row, recent_briefs
+from reportgen.publish.plan import LIST_ROWS, Plan, job_folder
+from reportgen.publish.run_pages import RunPages
+from reportgen.render.run_lists import Listed, run_table
+from reportgen.render.tables import WORDS, Table
+
+_LATEST_RUNS = 30
+_LATEST_INCIDENTS = 10
+
+
+class JobResult(NamedTuple):
+    row: JobRow
+    incidents: list[IncidentRef]
+    pdfs_to_make: list[tuple[int, int]]
+    written: int
+    notes: list[Note]  # those that name this job
+    unattached_notes: list[Note]
+
+
+@dataclass(frozen=True)
+class JobPublisher:
+    plan: Plan
+
+    def __call__(self, profile: Profile) -> JobResult:
+        with open_for_worker(self.plan.history) as history, open_cache(self.plan.cache) as cache:
+            return _JobFolder(self.plan, Timeline(history, cache, profile, self.plan.config), cache).publish()
+
+
+class _JobFolder:
+    def __init__(self, plan: Plan, timeline: Timeline, cache: sqlite3.Connection) -> None:
+        self._plan = plan
+        self._timeline = timeline
+        self._cache = cache
+        self._job = timeline.job.key
+        self._title = timeline.profile.title
+        self._folder = job_folder(self._job)
+        self._notes = JobNotes(plan.notes, timeline)
+        self._shelf = Shelf(plan.root, cache, self._job)
+        self._salt = digest(plan.salt, plan.oldest_page, self._job, timeline.profile.source_title, self._notes.all)
+
+    def publish(self) -> JobResult:
+        timeline = self._timeline
+        runs = RunPages(self._plan, timeline, self._notes, self._shelf, self._salt)
+        runs.publish()
+        timeline.save()
+        incidents = [
+            IncidentRef(timeline.entries[each.first].time, self._job, each, timeline.stamps[each.recovery or each.last])
+            for each in timeline.incidents
+        ]
+        for incident in incidents:
+            self._incident_page(incident)
+        row = job_row(self._plan, timeline, health(timeline, self._plan.now))
+        self._job_page(row, incidents)
+        self._run_lists()
+        self._shelf.close()
+        return JobResult(row, incidents, runs.pdfs_to_make, self._shelf.written, self._notes.all, self._notes.unattached())
+
+    def _runs(self, start: int, end: int | None, root: str) -> Table:
+        plan = self._plan
+        briefs = self._timeline.between(start, end)[::-1]
+        return run_table([Listed(plan.shown(brief), plan.link(self._job, brief, root)) for brief in briefs], plan.templates.clock)
+
+    def _job_page(self, row: JobRow, incidents: list[IncidentRef]) -> None:
+        plan, timeline, clock = self._plan, self._timeline, self._plan.templates.clock
+        stamp = digest(self._salt, timeline.stamps[-1:], timeline.settings, row, plan.grid_days[-1], plan.data_as_of)
+        if self._shelf.keeps(stamp):
+            return
+        charted = [plan.shown(brief) for brief in timeline.between(len(timeline) - 2 * CHART_RUNS)]
+        recent = recent_briefs(plan, timeline)
+        latest = [incident_view(plan, self._cache, ref, self._title) for ref in incidents[: -_LATEST_INCIDENTS - 1 : -1]]
+        lists = [
+            (f"runs-{number}.html", clock.day(timeline.entries[start].time), clock.day(timeline.entries[min(start + LIST_ROWS, len(timeline)) - 1].time))
+            for number, start in enumerate(self._list_starts, start=1)
+        ]
+        path = f"{self._folder}/index.html"
+        page = plan.render(
+            "job.html",
+            path,
+            row=row,
+            settings=timeline.settings,
+            size=len(timeline),
+            days=plan.grid_days,
+            data_as_of=plan.data_as_of,
+            # A job that has been quiet for a month is described by its last runs instead.
+            figures=row.figures if recent else figures(charted),
+            of_recent_days=bool(recent),
+            charts=job_charts(plan, charted, timeline.source.noun),
+            failing=failing_most(charted, plan),
+            charted=len(charted),
+            incidents=incident_table(plan, latest, "../../", with_job=False),
+            incident_count=len(incidents),
+            runs=self._runs(len(timeline) - _LATEST_RUNS, None, "../../"),
+            lists=lists[::-1],
+            notes=[] if plan.public else self._notes.on_job,
+        )
+        self._shelf.put(stamp, path, page)
+        put_badges(plan, self._shelf, stamp, f"{self._folder}/", self._title, WORDS[row.standing].lower(), row.standing)
+
+    @property
+    def _list_starts(self) -> range:
+        """Pages count from the oldest run, so a new run changes only the last of them."""
+        return range(0, len(self._timeline) if len(self._timeline) > _LATEST_RUNS else 0, LIST_ROWS)
+
+    def _run_lists(self) -> None:
+        timeline = self._timeline
+        for number, start in enumerate(self._list_starts, start=1):
+            end = min(start + LIST_ROWS, len(timeline))
+            newer = f"runs-{number + 1}.html" if end < len(timeline) else ""
+            stamp = digest(self._salt, "runs", timeline.stamps[end - 1], newer)
+            if not self._shelf.keeps(stamp):
+                path = f"{self._folder}/runs-{number}.html"
+                page = self._plan.render(
+                    "list.html",
+                    path,
+                    section="jobs",
+                    parent=self._title,
+                    heading=f"Runs {start + 1:,} to {end:,}",
+                    table=self._runs(start, end, "../../"),
+                    older=f"runs-{number - 1}.html" if start else "",
+                    newer=newer,
+                )
+                self._shelf.put(stamp, path, page)
+
+    def _incident_page(self, ref: IncidentRef) -> None:
+        plan, incident = self._plan, ref.incident
+        stamp = hash((self._salt, incident.first, ref.stamp))
+        if self._shelf.keeps(stamp):
+            return
+        view = incident_view(plan, self._cache, ref, self._title)
+        end = (incident.recovery or incident.last) + 1
+        page = plan.render(
+            "incident.html",
+            view.path,
+            incident=view,
+            runs=self._runs(max(incident.first, end - LIST_ROWS), end, "../../../"),
+            first_link=plan.link(self._job, view.first, "../../../"),
+            notes=[] if plan.public else self._notes.on_incident(view.first.key),
+        )
+        self._shelf.put(stamp, view.path, page)

@@ -1,0 +1,134 @@
+"""Bringing a site up to date. It is a function of history, configuration, templates and the time given as now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reportgen.analysis.cache import open_cache, prepare_cache
+from reportgen.analysis.notes import Note
+from reportgen.analysis.review import WORTH_WORKERS_RUNS
+from reportgen.analysis.timeline import Profile, profiles
+from reportgen.errors import PdfUnavailable
+from reportgen.history.identity import digest
+from reportgen.history.store import History
+from reportgen.publish.folder import Shelf, prepare_folder, sweep
+from reportgen.publish.history_pages import HistoryPages
+from reportgen.publish.job_pages import JobPublisher, JobResult
+from reportgen.publish.overview import publish_overview
+from reportgen.publish.plan import PdfChoice, Plan, oldest_run_page
+from reportgen.publish.run_pages import PDFS_A_TASK, PdfMaker, PdfTask
+from reportgen.render.templates import Templates
+from reportgen.workers import Progress, spread
+
+_SHARED = ""  # the owner of the files that belong to no one job
+
+
+@dataclass
+class SiteResult:
+    index: Path
+    sentence: str = ""
+    jobs: int = 0
+    runs: int = 0
+    written: int = 0
+    pdfs_made: int = 0
+    removed: int = 0
+    notices: list[str] = field(default_factory=list)
+    pdf_error: str = ""  # why the site has no new PDFs
+
+
+def publish_site(history: History, out: Path, templates: Templates, notes: Sequence[Note], now: datetime, pdf: PdfChoice, progress: Progress) -> SiteResult:
+    """`history` must be committed: workers read its file."""
+    assert history.path
+    config = templates.config
+    prepare_folder(out)
+    with TemporaryDirectory() as spare:
+        plan = Plan(
+            root=str(out.resolve()),
+            history=history.path,
+            cache=prepare_cache(history.path) or Path(spare, "cache.db"),
+            config=config,
+            templates=templates,
+            notes=notes,
+            now=now,
+            data_as_of=history.data_as_of(),
+            pdf=pdf,
+            can_make_pdfs=True,
+            oldest_page=oldest_run_page(config, now),
+            salt=digest(templates.fingerprint()),
+        )
+        jobs = profiles(history, config)
+        result = SiteResult(out / "index.html", jobs=len(jobs), runs=sum(profile.job.size for profile in jobs))
+        published = _publish_jobs(plan, jobs, result, progress)
+        if not _make_pdfs(plan, jobs, published, result, progress):
+            # The pages link to PDFs that cannot be made here, so they are rendered again without those links.
+            published = _publish_jobs(replace(plan, can_make_pdfs=False), jobs, result, progress)
+        _publish_shared(plan, history, published, result)
+    result.notices += _stray_notes(notes, published)
+    return result
+
+
+def _publish_jobs(plan: Plan, jobs: Sequence[Profile], result: SiteResult, progress: Progress) -> list[JobResult]:
+    with open_cache(plan.cache) as cache, cache:
+        gone = {job for (job,) in cache.execute("SELECT DISTINCT job FROM briefs")} - {profile.job.key for profile in jobs}
+        for table in ("briefs", "days"):
+            cache.executemany(f"DELETE FROM {table} WHERE job = ?", [(job,) for job in gone])
+    plan.templates.preload("layout.html", "parts.html", "run_parts.html", "run.html", "job.html")
+    published, done = [], 0
+    for profile, job in zip(jobs, spread(JobPublisher(plan), jobs, parallel=result.runs > WORTH_WORKERS_RUNS), strict=True):
+        progress("Writing pages", done := done + profile.job.size, result.runs)
+        published.append(job)
+        result.written += job.written
+    return published
+
+
+def _make_pdfs(plan: Plan, jobs: Sequence[Profile], published: Sequence[JobResult], result: SiteResult, progress: Progress) -> bool:
+    tasks = [
+        PdfTask(profile, job.pdfs_to_make[start : start + PDFS_A_TASK])
+        for profile, job in zip(jobs, published, strict=True)
+        for start in range(0, len(job.pdfs_to_make), PDFS_A_TASK)
+    ]
+    total = sum(len(task.wanted) for task in tasks)
+    try:
+        for notices in spread(PdfMaker(plan), tasks, parallel=total > 2):
+            result.pdfs_made += len(notices)
+            result.notices += filter(None, notices)
+            progress("Making PDFs", result.pdfs_made, total)
+    except PdfUnavailable as error:
+        result.pdf_error = str(error)
+    return not result.pdf_error
+
+
+def _publish_shared(plan: Plan, history: History, published: Sequence[JobResult], result: SiteResult) -> None:
+    rows = [job.row for job in published]
+    unreadable = history.unresolved_exports()
+    with open_cache(plan.cache) as cache:
+        shelf = Shelf(plan.root, cache, _SHARED)
+        _publish_assets(plan, shelf)
+        pages = HistoryPages(plan, cache, shelf, {row.key: row.title for row in rows})
+        pages.days()
+        pages.incidents([incident for job in published for incident in job.incidents])
+        if not plan.public:  # these pages are all messages and file names
+            pages.errors()
+            pages.sources(history, unreadable)
+        result.sentence = publish_overview(plan, shelf, rows, unreadable).sentence
+        shelf.close()
+        result.written += shelf.written
+        result.removed = sweep(Path(plan.root), cache, [_SHARED, *(row.key for row in rows)])
+
+
+def _publish_assets(plan: Plan, shelf: Shelf) -> None:
+    if shelf.keeps(plan.salt):
+        return
+    shelf.put(plan.salt, ".nojekyll", "")
+    shelf.put(plan.salt, "assets/site.css", plan.templates.stylesheet("screen"))
+    shelf.put(plan.salt, "assets/site.js", plan.templates.render("site.js"))
+    shelf.put(plan.salt, "assets/icon.svg", plan.templates.render("icon.svg"))
+    if logo := plan.config.site.logo:
+        shelf.put(plan.salt, f"assets/logo{logo.suffix.lower()}", logo.read_bytes())
+
+
+def _stray_notes(notes: Sequence[Note], published: Sequence[JobResult]) -> list[str]:
+    attached = {note for job in published for note in job.notes if note not in job.unattached_notes}
+    return [f"The note {note.file} names a job, run or incident that history does not have." for note in notes if note not in attached]
