@@ -19,3 +19,9 @@ class OutputError(ReportgenError):
 
 class PdfUnavailable(OutputError):
     """WeasyPrint's system libraries are missing."""
+
+
+class InputRefused(ReportgenError):
+    """The only input that there is cannot be read."""
+
+    exit_code = 3

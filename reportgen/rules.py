@@ -43,6 +43,7 @@ RULES: dict[str, Rule] = {
     "validation-pending": Rule("info", "Data validation has no result"),
     "earlier-detail": Rule("info", "The detail comes from an earlier export"),
     "status-changed": Rule("info", "An earlier export gave another outcome"),
+    "not-in-memory": Rule("info", "A table is extracted but, by design, not loaded into memory"),
     "nothing-ran": Rule("info", "The command ran nothing"),
 }
 

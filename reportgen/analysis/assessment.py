@@ -36,7 +36,7 @@ class Assessment:
     exceptions: Sequence[Unit]  # those that need attention, worst first
     counts: Counts  # the reported total, else the sum of the units
     partial: frozenset[str]  # sums that lack a unit's figure
-    unexplained: int  # rows read but neither written nor rejected, or the reverse, with no rule to explain it
+    unexplained_gaps: Sequence[int]  # read less written and rejected, wherever no rule explains it
     findings: tuple[Finding, ...]  # worst first
     rerun: tuple[str, ...]
     duration: float | None
@@ -52,6 +52,10 @@ class Assessment:
         ):
             return "attention"
         return "pending" if run.state in ACTIVE and not run.continuous else "ok"
+
+    @property
+    def unexplained(self) -> int:
+        return sum(map(abs, self.unexplained_gaps))
 
     @property
     def stopped_on_purpose(self) -> bool:
@@ -131,7 +135,7 @@ def assess(stored: StoredRun, source: Source, settings: JobSettings) -> Assessme
         exceptions=sorted(exceptions, key=lambda unit: (severity(unit.state), bool(unit.units), unit.name)),
         counts=totals.counts,
         partial=totals.partial,
-        unexplained=sum(abs(gap.rows) for gap in gaps if not gap.explanation),
+        unexplained_gaps=[gap.rows for gap in gaps if not gap.explanation],
         findings=_ordered(findings, settings),
         rerun=tuple(unit.name for unit in source.rerun(judged)) if source.rerun else (),
         duration=duration_of(run),

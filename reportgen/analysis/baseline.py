@@ -60,7 +60,7 @@ class _Measure:
             return None
         if len(peers) < _FEWEST_PEERS:
             # Too few of this weekday to know its level: only what is outside all recent runs is unusual.
-            everything = recent + peers
+            everything = sorted(recent)[1:-1] + peers  # less the extremes, which may be faults themselves
             return Usual(
                 median=median(peers or recent),
                 low=min(everything) / _LEAST_FACTOR,
@@ -113,10 +113,7 @@ class Baseline:
         when = datetime.fromtimestamp(time, self._zone)
         latest = _since(starts, oldest)
         # A job that runs several times a day may have a pattern within the day, so the hour must match too.
-        hourly = (
-            len(latest) > 2
-            and median(later - earlier for earlier, later in pairwise(latest)) < 16 * 3600
-        )
+        hourly = len(latest) > 2 and median(later - earlier for earlier, later in pairwise(latest)) < 16 * 3600
         return durations.usual(oldest, when, hourly=hourly), volumes.usual(oldest, when, hourly=hourly)
 
 

@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-import reportgen
 from reportgen.errors import OutputError
 from reportgen.history.identity import digest
 from reportgen.history.intake import cache_path
@@ -35,7 +34,7 @@ def digest_of_files(paths: Iterable[Path]) -> str:
 @cache
 def code_version() -> int:
     """Changes with any line of the code, so that a corrected rule corrects old reports."""
-    return digest(digest_of_files(Path(reportgen.__file__).parent.rglob("*.py"))) % 2**31
+    return digest(digest_of_files(Path(__file__).parents[1].rglob("*.py"))) % 2**31
 
 
 @contextmanager

@@ -23,14 +23,20 @@ def changes(timeline: Timeline, brief: Brief, now: Assessment, at_hand: Assessme
     if not now.units:
         return Changes(timeline[position], [], [], [], [])
     before = at_hand if at_hand and at_hand.key == brief.previous else timeline.assess_alone(position)
-    failed_now, failed_before = ({unit.name for unit in run.exceptions if unit.state == "failed"} for run in (now, before))
+    failed_now, failed_before = (
+        {unit.name for unit in run.exceptions if unit.state == "failed"} for run in (now, before)
+    )
     # Files have new names every day, and a run with no detail, or cut short, says nothing of what it lacks.
-    names_now, names_before = ({unit.name for unit in run.units if unit.kind != "file" and not unit.units} for run in (now, before))
+    names_now, names_before = (
+        {unit.name for unit in run.units if unit.kind != "file" and not unit.units} for run in (now, before)
+    )
     comparable = bool(names_now and names_before) and now.run.mode == before.run.mode
     return Changes(
         timeline[position],
         newly_failed=sorted(failed_now - failed_before) if before.units or timeline[position].succeeded else [],
-        recovered=sorted({unit.name for unit in now.units if unit.state == "succeeded"} & failed_before) if failed_before else [],
+        recovered=sorted({unit.name for unit in now.units if unit.state == "succeeded"} & failed_before)
+        if failed_before
+        else [],
         appeared=sorted(names_now - names_before) if comparable and timeline[position].succeeded else [],
         vanished=sorted(names_before - names_now) if comparable and brief.succeeded else [],
     )

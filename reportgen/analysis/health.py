@@ -62,7 +62,7 @@ def health(timeline: Timeline, now: datetime) -> Health:
         latest = next(brief for _, brief in timeline.newest_first() if brief.real and brief.verdict == "failed")
     moment = now.timestamp()
     attended = attendance(timeline, moment - (RECENT_DAYS + 2) * 86400, moment, moment)
-    findings = tuple(accepted(found, timeline.settings) for found in _findings(timeline, attended, real))
+    findings = tuple(accepted(found, timeline.settings) for found in _findings(timeline, attended))
     standing: Standing = latest.verdict if latest else "no data"
     if latest is None and len(timeline) and all(brief.test for _, brief in timeline.newest_first()):
         standing = "test"
@@ -76,7 +76,7 @@ def health(timeline: Timeline, now: datetime) -> Health:
     return Health(standing, latest, last_success, since, attended, findings)
 
 
-def _findings(timeline: Timeline, attended: Attendance, newest: Sequence[Brief]) -> list[Finding]:
+def _findings(timeline: Timeline, attended: Attendance) -> list[Finding]:
     def when(time: float) -> str:
         return f"{datetime.fromtimestamp(time, timeline.zone):%Y-%m-%d %H:%M %Z}"
 
@@ -96,12 +96,15 @@ def _findings(timeline: Timeline, attended: Attendance, newest: Sequence[Brief])
         )
     if gaps := number_gaps(timeline):
         found.append(finding("run-number-gap", f"No export has run {listed([gap_text(gap) for gap in gaps], 6)}."))
-    outcomes = [brief.verdict == "failed" for brief in newest if brief.decided]
+    return found + list(filter(None, [flapping(timeline, len(timeline))]))
+
+
+def flapping(timeline: Timeline, before: int) -> Finding | None:
+    decided = islice((brief for _, brief in timeline.newest_first(before) if brief.decided), _FLAP_RUNS)
+    outcomes = [brief.verdict == "failed" for brief in decided]
     changes = sum(one != other for one, other in pairwise(outcomes))
-    if changes >= _FLAP_CHANGES:
-        found.append(
-            finding(
-                "flapping", f"It changed between failing and working {changes} times in its last {len(outcomes)} runs."
-            )
-        )
-    return found
+    if changes < _FLAP_CHANGES:
+        return None
+    return finding(
+        "flapping", f"It changed between failing and working {changes} times in its last {len(outcomes)} runs."
+    )

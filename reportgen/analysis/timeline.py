@@ -180,7 +180,16 @@ class Timeline:
         job = self.job.key
         new = list(enumerate(self.between(self._saved, self.fresh), start=self._saved))
         briefs = (
-            (job, at, self.stamps[at], brief.at, brief.cause_id, self._incident_starts[at], self.numbers[at], brief.model_dump_json(exclude_defaults=True))
+            (
+                job,
+                at,
+                self.stamps[at],
+                brief.at,
+                brief.cause_id,
+                self._incident_starts[at],
+                self.numbers[at],
+                brief.model_dump_json(exclude_defaults=True),
+            )
             for at, brief in new
         )
         days = ((day.isoformat(), job, at, self.stamps[at]) for at, brief in new for day in brief.days(self.zone))

@@ -14,7 +14,7 @@ from reportgen.exports.numbers import is_blank
 _EXPECTED = "not a date and time such as 2026-11-03 02:00:05"
 _ENGLISH = "january february march april may june july august september october november december"
 _LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs hu ro tr ru uk el id"
-# Abbreviations with one meaning. Others (CST, IST, BST) are read only as the name of the export's own zone.
+# Abbreviations with one meaning. Others (CST, IST, BST) are read only as the export's own zone.
 _OFFSETS = {"z": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _OFFSETS |= {"cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
 _MORNING, _AFTERNOON = r"a\.? ?m\b\.?|午前|上午|오전", r"p\.? ?m\b\.?|午後|下午|오후"
@@ -48,7 +48,7 @@ class Times:
     @property
     def assumptions(self) -> list[str]:
         given = self._options.timezone
-        zone = f"Times carry no zone, and were read as {given or 'UTC because none was given'}."
+        zone = f"The export's times carry no zone, and were read as {given or 'UTC because none was given'}."
         return [zone] * self._zone_used + sorted(self._assumed)
 
     def read(self, value: object, wall_zone: tzinfo | None = None) -> datetime | None:

@@ -1,7 +1,9 @@
 """Taking in what the user gave: files, folders, zips, standard input and history exports."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -71,7 +73,7 @@ def take_in(
     intake = Intake()
     waiting: dict[str, _Waiting] = {}
     held = 0
-    for given, content in _contents(history, _files(paths, history.path), intake):
+    for given, content in _contents(history, _files(paths, _own_paths(config)), intake):
         sha256 = hashlib.sha256(content).hexdigest()
         options = config.options_for(given.path, overrides)
         known = history.export(sha256)
@@ -92,13 +94,32 @@ def take_in(
     return intake
 
 
-def _files(paths: Sequence[ExportPath], history_path: Path | None) -> list[Given]:
+def _own_paths(config: Config) -> tuple[str, ...]:
+    """reportgen's own files, which may well be kept among the exports."""
+    files = [config.history, cache_path(config.history)]
+    folders = filter(None, [config.site.notes, config.site.templates])
+    return (*(str(file.absolute()) for file in files), *(f"{folder.absolute()}{os.sep}" for folder in folders))
+
+
+def _files(paths: Sequence[ExportPath], own: tuple[str, ...] = ()) -> list[Given]:
     """In an order that does not depend on how they were given."""
     found = [path for path in paths if isinstance(path, Given)]
     found += discover(Path(path) for path in paths if not isinstance(path, Given))
-    own = (history_path.name, cache_path(history_path).name) if history_path else ()
-    unique = {str(given.path): given for given in sorted(found, key=lambda given: given.named)}
-    return [given for _, given in sorted(unique.items()) if given.named or given.path.name not in own]
+    unique = {str(given.path.absolute()): given for given in sorted(found, key=lambda given: given.named)}
+    return [given for path, given in sorted(unique.items()) if given.named or not path.startswith(own)]
+
+
+def contents_of(paths: Sequence[ExportPath]) -> Iterator[tuple[Given, bytes]]:
+    """The bytes of each file that can be opened, and of each file in a zip."""
+    waiting = [iter(_files(paths))]
+    while waiting:
+        with suppress(BadFile):
+            if (given := next(waiting[-1], None)) is None:
+                waiting.pop()
+            elif (members := zip_members(given, content := read_bytes(given))) is not None:
+                waiting.append(members)
+            else:
+                yield given, content
 
 
 def cache_path(history_path: Path) -> Path:

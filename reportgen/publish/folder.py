@@ -14,13 +14,17 @@ _OWN_NAMES = ("index.html", "status.json", "feed.xml", "badge.svg", "badge.json"
 _GENERATOR = b'<meta name="generator" content="reportgen'
 
 
-def prepare_folder(root: Path) -> None:
-    """Refuse to write over somebody else's site, and clear away what a killed build left."""
-    root.mkdir(parents=True, exist_ok=True)
+def check_folder(root: Path) -> None:
+    """Refuse to write over somebody else's site."""
     if not (root / SITE_MANIFEST).exists() and (taken := [name for name in _OWN_NAMES if (root / name).exists()]):
         pages = [page for page in (root / "index.html", root / "jobs/index.html") if page.is_file()]
         if not any(_GENERATOR in page.read_bytes() for page in pages):
             raise UsageError(f"{root / taken[0]} was not written by reportgen. Give --out a folder of the site's own.")
+
+
+def prepare_folder(root: Path) -> None:
+    """Clear away what a killed build left."""
+    root.mkdir(parents=True, exist_ok=True)
     for leftover in root.glob(f"{TEMPORARY_PREFIX}*"):
         leftover.unlink(missing_ok=True)
 
@@ -52,7 +56,9 @@ class Shelf:
         return True
 
     def put(self, stamp: int, path: str, content: str | bytes) -> None:
-        changed, size, modified = write_file(self._root, path, content.encode() if isinstance(content, str) else content)
+        changed, size, modified = write_file(
+            self._root, path, content.encode() if isinstance(content, str) else content
+        )
         self.written += changed
         self._made.append((self._root, self._owner, path, stamp, size, modified))
 
@@ -91,7 +97,9 @@ def sweep(root: Path, cache: sqlite3.Connection, owners: Iterable[str]) -> int:
     site = str(root)
     with cache:
         present = {owner for (owner,) in cache.execute("SELECT DISTINCT owner FROM files WHERE site = ?", (site,))}
-        cache.executemany("DELETE FROM files WHERE site = ? AND owner = ?", [(site, owner) for owner in present - set(owners)])
+        cache.executemany(
+            "DELETE FROM files WHERE site = ? AND owner = ?", [(site, owner) for owner in present - set(owners)]
+        )
     wanted = [path for (path,) in cache.execute("SELECT path FROM files WHERE site = ? ORDER BY owner, path", (site,))]
     manifest = root / SITE_MANIFEST
     before = manifest.read_text(encoding="utf-8", errors="replace") if manifest.exists() else ""

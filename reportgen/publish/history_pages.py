@@ -2,11 +2,14 @@
 
 import sqlite3
 import uuid
+from calendar import monthrange
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from itertools import groupby
+
+from markupsafe import Markup
 
 from reportgen import phrases
 from reportgen.analysis.brief import Brief
@@ -15,10 +18,11 @@ from reportgen.history.store import History
 from reportgen.model import Export
 from reportgen.publish.folder import Shelf
 from reportgen.publish.incidents import IncidentRef, IncidentView, incident_table, incident_view
-from reportgen.publish.plan import LIST_ROWS, Plan, job_folder
+from reportgen.publish.plan import LIST_ROWS, Plan
 from reportgen.render import charts
 from reportgen.render.charts import Chart, Key
 from reportgen.render.clock import day_words
+from reportgen.render.paths import job_folder
 from reportgen.render.run_lists import Listed, run_table, shown_verdict
 from reportgen.render.run_view import Gantt
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
@@ -54,24 +58,42 @@ class HistoryPages:
         names = [f"page-{number}.html" for number in range(1, len(starts) + 1)]
         for start, older, name, newer in zip(starts, ["", *names], names, [*names[1:], ""], strict=False):
             end = min(start + LIST_ROWS, len(stamps))
-            context = {"section": section, "parent": section.capitalize(), "older": older, "newer": newer}
+            context = {"parent": section.capitalize(), "older": older, "newer": newer}
             context["heading"] = f"{section.capitalize()} {start + 1:,} to {end:,}"
-            self._page(f"{section}/{name}", (hash(tuple(stamps[start:end])), newer), "list.html", partial(_with_table, context, table, start, end))
+            self._page(
+                f"{section}/{name}",
+                (hash(tuple(stamps[start:end])), newer),
+                "list.html",
+                partial(_with_table, context, table, start, end),
+            )
         return names
 
     def days(self) -> None:
         days = self._cache.execute(f"SELECT day, count(*), {_SUM} FROM days GROUP BY day").fetchall()
         names = ["", *(day for day, _, _ in days), ""]
         for before, (day, count, total), after in zip(names, days, names[2:], strict=False):
-            self._page(f"days/{day}.html", (count, total, before, after), "day.html", partial(self._day, day, before, after))
-        months = [(month, {int(day[8:]): (day, count) for day, count, _ in found}) for month, found in groupby(days, key=lambda row: row[0][:7])]
-        calendar = [(date.fromisoformat(f"{month}-01"), found) for month, found in reversed(months)]
+            self._page(
+                f"days/{day}.html", (count, total, before, after), "day.html", partial(self._day, day, before, after)
+            )
+        months = [
+            (month, {int(day[8:]): (day, count) for day, count, _ in found})
+            for month, found in groupby(days, key=lambda row: row[0][:7])
+        ]
+        calendar = [
+            (first := date.fromisoformat(f"{month}-01"), monthrange(first.year, first.month)[1], found)
+            for month, found in reversed(months)
+        ]
         self._page("days/index.html", [day[:2] for day in days], "days.html", lambda: {"months": calendar})
 
     def _day(self, name: str, before: str, after: str) -> dict[str, object]:
         day = date.fromisoformat(name)
         start, end = self._clock.midnight(day), self._clock.midnight(day + timedelta(days=1))
-        runs = self._listed(self._cache.execute("SELECT job, body FROM days JOIN briefs USING (job, position) WHERE day = ? ORDER BY job, position", (name,)).fetchall())
+        runs = self._listed(
+            self._cache.execute(
+                "SELECT job, body FROM days JOIN briefs USING (job, position) WHERE day = ? ORDER BY job, position",
+                (name,),
+            ).fetchall()
+        )
         jobs = [(job, [run.brief for _, run in own]) for job, own in groupby(runs, key=lambda pair: pair[0])]
         jobs.sort(key=lambda pair: (max(pair[1][0].time, start), self._titles[pair[0]]))
 
@@ -87,12 +109,19 @@ class HistoryPages:
             x_labels=[*ticks, "24:00"],
             legend=[Key(TONES[each], f"{WORDS[each]}: {tally[each]:,}") for each in WORDS if each in tally],
         )
-        ordered = sorted((run for _, run in runs), key=lambda run: (run.brief.test, _VERDICT_ORDER[run.brief.verdict], run.brief.time))
+        link = Markup('<a href="../{}/index.html">{}</a>')
+        ordered = sorted(
+            (run for _, run in runs),
+            key=lambda run: (run.brief.test, _VERDICT_ORDER[run.brief.verdict], run.brief.time),
+        )
         return {
             "day": day,
             "before": before,
             "after": after,
-            "timeline": Gantt(chart, [(self._titles[job], f"../{job_folder(job)}/index.html") for job, _ in jobs]),
+            "timeline": Gantt(
+                chart, Markup("\n").join(link.format(job_folder(job), self._titles[job]) for job, _ in jobs)
+            ),
+            "jobs": len(jobs),
             "runs": run_table(ordered[:_DAY_RUNS], self._clock),
             "count": len(runs),
         }
@@ -111,8 +140,24 @@ class HistoryPages:
         still_open = [ref for ref in refs if ref.incident.recovery is None]
         closed = [ref for ref in refs[-LIST_ROWS:] if ref.incident.recovery is not None]
         inputs = hash(tuple(stamps))
-        self._page("incidents/index.html", inputs, "incidents.html", lambda: {"table": table(closed + still_open), "open": len(still_open), "count": len(refs), "pages": pages})
-        self._page("feed.xml", (inputs, self._plan.data_as_of), "feed.xml", lambda: self._feed(views(sorted({*refs[-_FEED_ENTRIES:], *still_open[-LIST_ROWS:]}, key=lambda ref: ref[:2] + ref.incident[:1]))))
+        self._page(
+            "incidents/index.html",
+            inputs,
+            "incidents.html",
+            lambda: {"table": table(closed + still_open), "open": len(still_open), "count": len(refs), "pages": pages},
+        )
+        self._page(
+            "feed.xml",
+            (inputs, self._plan.data_as_of),
+            "feed.xml",
+            lambda: self._feed(
+                views(
+                    sorted(
+                        {*refs[-_FEED_ENTRIES:], *still_open[-LIST_ROWS:]}, key=lambda ref: ref[:2] + ref.incident[:1]
+                    )
+                )
+            ),
+        )
 
     def _feed(self, incidents: list[IncidentView]) -> dict[str, object]:
         site = self._plan.config.site
@@ -120,38 +165,65 @@ class HistoryPages:
         return {
             "id": uuid.uuid5(uuid.NAMESPACE_URL, site.base_url or site.title).urn,
             "updated": _atom_time(incidents[0].updated if incidents else self._plan.data_as_of),
-            "entries": [(each, uuid.uuid5(uuid.NAMESPACE_URL, each.first.key).urn, _atom_time(each.updated)) for each in incidents],
+            "entries": [
+                (each, uuid.uuid5(uuid.NAMESPACE_URL, each.first.key).urn, _atom_time(each.updated))
+                for each in incidents
+            ],
         }
 
     def errors(self) -> None:
-        query = f"SELECT cause_id, count(*), count(DISTINCT job), min(time), max(time), {_SUM} FROM briefs WHERE cause_id != '' GROUP BY cause_id"
+        query = f"SELECT cause_id, count(*), count(DISTINCT job), min(time), max(time), {_SUM} "
+        query += "FROM briefs WHERE cause_id != '' GROUP BY cause_id"
         causes = sorted(self._cache.execute(query), key=lambda cause: (-cause[4], cause[0]))
         for cause in causes:
             self._page(f"errors/{cause[0]}.html", cause, "error.html", partial(self._error, *cause[:5]))
-        self._page("errors/index.html", causes, "errors.html", lambda: {"table": self._cause_table(causes[:_MOST_CAUSES]), "count": len(causes)})
+        self._page(
+            "errors/index.html",
+            causes,
+            "errors.html",
+            lambda: {"table": self._cause_table(causes[:_MOST_CAUSES]), "count": len(causes)},
+        )
 
     def _runs_with(self, cause: str, most: int) -> list[Listed]:
-        query = "SELECT job, body FROM briefs WHERE cause_id != '' AND cause_id = ? ORDER BY time DESC, job DESC, stamp DESC LIMIT ?"
+        query = "SELECT job, body FROM briefs WHERE cause_id != '' AND cause_id = ? "
+        query += "ORDER BY time DESC, job DESC, stamp DESC LIMIT ?"
         return [run for _, run in self._listed(self._cache.execute(query, (cause, most)).fetchall())]
 
     def _cause_table(self, causes: Sequence[tuple[str, int, int, float, float, int]]) -> Table:
         ids, runs, jobs, first, last, _ = zip(*causes, strict=True) if causes else [()] * 6
         columns = [
-            (Column("Cause, as last worded", "name"), [phrases.shortened(self._runs_with(cause, 1)[0].brief.cause, 200) for cause in ids]),
+            (
+                Column("Cause, as last worded", "name"),
+                [phrases.shortened(self._runs_with(cause, 1)[0].brief.cause, 200) for cause in ids],
+            ),
             (Column("Runs", "number"), list(map(phrases.number, runs))),
             (Column("Jobs", "number"), list(map(phrases.number, jobs))),
             (Column("First seen", "short"), list(map(self._clock.minute, first))),
             (Column("Last seen", "short"), list(map(self._clock.minute, last))),
         ]
         blank = [""] * len(ids)
-        return table_of(columns, blank, [0] * len(ids), blank, [f"{cause}.html" for cause in ids], list(map(self._clock.day, last)))
+        return table_of(
+            columns, blank, [0] * len(ids), blank, [f"{cause}.html" for cause in ids], list(map(self._clock.day, last))
+        )
 
     def _error(self, cause: str, count: int, job_count: int, first: float, last: float) -> dict[str, object]:
         runs = self._runs_with(cause, LIST_ROWS)
-        query = "SELECT job, count(*) FROM briefs WHERE cause_id != '' AND cause_id = ? GROUP BY job ORDER BY 2 DESC, job"
-        jobs = [(self._titles[job], f"../{job_folder(job)}/index.html", own) for job, own in self._cache.execute(query, (cause,))]
+        query = (
+            "SELECT job, count(*) FROM briefs WHERE cause_id != '' AND cause_id = ? GROUP BY job ORDER BY 2 DESC, job"
+        )
+        jobs = [
+            (self._titles[job], f"../{job_folder(job)}/index.html", own)
+            for job, own in self._cache.execute(query, (cause,))
+        ]
         varied = len({run.brief.cause for run in runs}) > 1
-        return {"text": runs[0].brief.cause, "count": count, "first": first, "last": last, "jobs": jobs, "runs": run_table(runs, self._clock, causes=varied)}
+        return {
+            "text": runs[0].brief.cause,
+            "count": count,
+            "first": first,
+            "last": last,
+            "jobs": jobs,
+            "runs": run_table(runs, self._clock, causes=varied),
+        }
 
     def sources(self, history: History, unreadable: Sequence[Export]) -> None:
         stamps = history.export_stamps()
@@ -193,10 +265,19 @@ class HistoryPages:
             (Column("SHA-256 begins", "short"), [each.sha256[:12] for each in exports]),
         ]
         tones = [{"Read": "ok", "Read in part": "attention", "Not read": "failed"}[word] for word in read]
-        return table_of(columns, tones, [0] * len(exports), list(map(note, exports)), [""] * len(exports), [self._clock.day(each.last) for each in exports])
+        return table_of(
+            columns,
+            tones,
+            [0] * len(exports),
+            list(map(note, exports)),
+            [""] * len(exports),
+            [self._clock.day(each.last) for each in exports],
+        )
 
 
-def _with_table(context: Mapping[str, object], table: Callable[[int, int], Table], start: int, end: int) -> dict[str, object]:
+def _with_table(
+    context: Mapping[str, object], table: Callable[[int, int], Table], start: int, end: int
+) -> dict[str, object]:
     return {**context, "table": table(start, end)}
 
 

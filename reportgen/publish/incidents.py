@@ -7,7 +7,8 @@ from typing import NamedTuple
 from reportgen import phrases
 from reportgen.analysis.brief import Brief, time_to_recover
 from reportgen.analysis.timeline import Incident
-from reportgen.publish.plan import Plan, incident_path
+from reportgen.publish.plan import Plan
+from reportgen.render.paths import incident_path
 from reportgen.render.tables import Column, Table, table_of
 
 
@@ -30,7 +31,7 @@ class IncidentView(NamedTuple):
 
     @property
     def time_to_recover(self) -> float | None:
-        return self.recovery and time_to_recover(self.first, self.recovery)
+        return time_to_recover(self.first, self.recovery) if self.recovery else None
 
     @property
     def updated(self) -> float:
@@ -43,9 +44,13 @@ def cached_brief(cache: sqlite3.Connection, job: str, position: int) -> Brief:
 
 
 def incident_view(plan: Plan, cache: sqlite3.Connection, ref: IncidentRef, title: str) -> IncidentView:
-    first, last, recovery = (None if at is None else plan.shown(cached_brief(cache, ref.job, at)) for at in ref.incident)
+    first, last, recovery = (
+        None if at is None else plan.shown(cached_brief(cache, ref.job, at)) for at in ref.incident
+    )
     assert first and last
-    return IncidentView(title, incident_path(ref.job, first.key), first, last, recovery, ref.incident.last - ref.incident.first + 1)
+    return IncidentView(
+        title, incident_path(ref.job, first.key), first, last, recovery, ref.incident.last - ref.incident.first + 1
+    )
 
 
 def incident_table(plan: Plan, incidents: Sequence[IncidentView], root: str, *, with_job: bool) -> Table:
@@ -56,7 +61,10 @@ def incident_table(plan: Plan, incidents: Sequence[IncidentView], root: str, *, 
         (Column("Began", "short" if with_job else "name"), began),
         (Column("Status", "status"), ["Recovered" if each.recovery else "Open" for each in incidents]),
         (Column("Runs", "number"), [phrases.number(each.runs) for each in incidents]),
-        (Column("Recovered", "short"), [clock.minute(each.recovery.heard) if each.recovery else "" for each in incidents]),
+        (
+            Column("Recovered", "short"),
+            [clock.minute(each.recovery.heard) if each.recovery else "" for each in incidents],
+        ),
         (Column("Time to recover", "number"), [phrases.duration(each.time_to_recover) for each in incidents]),
     ]
     return table_of(

@@ -14,8 +14,9 @@ from reportgen.publish.badges import put_badges
 from reportgen.publish.folder import Shelf
 from reportgen.publish.incidents import IncidentRef, incident_table, incident_view
 from reportgen.publish.job_view import CHART_RUNS, JobRow, failing_most, job_charts, job_row, recent_briefs
-from reportgen.publish.plan import LIST_ROWS, Plan, job_folder
+from reportgen.publish.plan import LIST_ROWS, Plan
 from reportgen.publish.run_pages import RunPages
+from reportgen.render.paths import job_folder
 from reportgen.render.run_lists import Listed, run_table
 from reportgen.render.tables import WORDS, Table
 
@@ -68,12 +69,16 @@ class _JobFolder:
         self._job_page(row, incidents)
         self._run_lists()
         self._shelf.close()
-        return JobResult(row, incidents, runs.pdfs_to_make, self._shelf.written, self._notes.all, self._notes.unattached())
+        return JobResult(
+            row, incidents, runs.pdfs_to_make, self._shelf.written, self._notes.all, self._notes.unattached()
+        )
 
     def _runs(self, start: int, end: int | None, root: str) -> Table:
         plan = self._plan
         briefs = self._timeline.between(start, end)[::-1]
-        return run_table([Listed(plan.shown(brief), plan.link(self._job, brief, root)) for brief in briefs], plan.templates.clock)
+        return run_table(
+            [Listed(plan.shown(brief), plan.link(self._job, brief, root)) for brief in briefs], plan.templates.clock
+        )
 
     def _job_page(self, row: JobRow, incidents: list[IncidentRef]) -> None:
         plan, timeline, clock = self._plan, self._timeline, self._plan.templates.clock
@@ -82,9 +87,15 @@ class _JobFolder:
             return
         charted = [plan.shown(brief) for brief in timeline.between(len(timeline) - 2 * CHART_RUNS)]
         recent = recent_briefs(plan, timeline)
-        latest = [incident_view(plan, self._cache, ref, self._title) for ref in incidents[: -_LATEST_INCIDENTS - 1 : -1]]
+        latest = [
+            incident_view(plan, self._cache, ref, self._title) for ref in incidents[: -_LATEST_INCIDENTS - 1 : -1]
+        ]
         lists = [
-            (f"runs-{number}.html", clock.day(timeline.entries[start].time), clock.day(timeline.entries[min(start + LIST_ROWS, len(timeline)) - 1].time))
+            (
+                f"runs-{number}.html",
+                clock.day(timeline.entries[start].time),
+                clock.day(timeline.entries[min(start + LIST_ROWS, len(timeline)) - 1].time),
+            )
             for number, start in enumerate(self._list_starts, start=1)
         ]
         path = f"{self._folder}/index.html"
@@ -127,7 +138,6 @@ class _JobFolder:
                 page = self._plan.render(
                     "list.html",
                     path,
-                    section="jobs",
                     parent=self._title,
                     heading=f"Runs {start + 1:,} to {end:,}",
                     table=self._runs(start, end, "../../"),

@@ -12,9 +12,10 @@ from reportgen.analysis.brief import Brief, Usual
 from reportgen.analysis.health import STANDINGS_WORST_FIRST, Figures, Health, Standing, figures
 from reportgen.analysis.timeline import Timeline
 from reportgen.model import Finding
-from reportgen.publish.plan import Plan, job_folder
+from reportgen.publish.plan import Plan
 from reportgen.render import charts
 from reportgen.render.charts import Chart, Key
+from reportgen.render.paths import job_folder
 from reportgen.render.privacy import public_findings
 from reportgen.render.run_lists import shown_verdict
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
@@ -67,12 +68,20 @@ def job_row(plan: Plan, timeline: Timeline, health: Health) -> JobRow:
     why, since = latest.cause if latest else "", latest.at if latest else 0
     if health.standing == "missed" or (health.standing in ("attention", "no data") and not why):
         deciding = ("missed-run", "flapping")
-        why = next((finding.text for finding in findings if finding.rule in deciding), "Every run was skipped." * (not latest))
+        why = next(
+            (finding.text for finding in findings if finding.rule in deciding), "Every run was skipped." * (not latest)
+        )
     if health.standing == "missed":
-        since = next(lapse.due for lapse in health.attendance.missed if lapse.due > timeline.entries[-1].time or lapse is health.attendance.missed[-1])
+        since = next(
+            lapse.due
+            for lapse in health.attendance.missed
+            if lapse.due > timeline.entries[-1].time or lapse is health.attendance.missed[-1]
+        )
     elif health.failing_since:
         since = health.failing_since.at
-    sparked = [brief for brief in timeline.between(len(timeline) - _SPARK_RUNS) if brief.decided and not brief.continuous]
+    sparked = [
+        brief for brief in timeline.between(len(timeline) - _SPARK_RUNS) if brief.decided and not brief.continuous
+    ]
     sparked = [brief for brief in sparked if brief.mode == sparked[-1].mode]
     until = profile.settings.acknowledged_until
     return JobRow(
@@ -93,7 +102,9 @@ def job_row(plan: Plan, timeline: Timeline, health: Health) -> JobRow:
         findings=findings,
         acknowledged_until=until if until and until >= plan.templates.clock.local(plan.now).date() else None,
         cells=_cells(plan, timeline, recent, health),
-        duration_spark=charts.sparkline("Duration of recent runs", [b.duration for b in sparked if b.duration is not None]),
+        duration_spark=charts.sparkline(
+            "Duration of recent runs", [b.duration for b in sparked if b.duration is not None]
+        ),
         volume_spark=charts.sparkline("Volume of recent runs", [b.volume for b in sparked if b.volume is not None]),
     )
 
@@ -106,7 +117,13 @@ def _cells(plan: Plan, timeline: Timeline, briefs: Sequence[Brief], health: Heal
         covered = brief.days(clock.zone) if brief.continuous else [clock.local(brief.time).date()]
         for day in covered:
             # A continuous run's verdict is of its last day. Of the days before, we know only that it was under way.
-            outcome = "test" if brief.test else shown_verdict(brief) if day == covered[-1] or brief.verdict == "ok" else "pending"
+            outcome = (
+                "test"
+                if brief.test
+                else shown_verdict(brief)
+                if day == covered[-1] or brief.verdict == "ok"
+                else "pending"
+            )
             days.setdefault(day, []).append((outcome, brief))
     for lapse in health.attendance.missed:
         days.setdefault(clock.local(lapse.due).date(), []).append(("missed", None))
@@ -117,7 +134,11 @@ def _cells(plan: Plan, timeline: Timeline, briefs: Sequence[Brief], health: Heal
             continue
         outcome, worst = min(reversed(days[day]), key=lambda entry: _CELL_ORDER.index(entry[0]))
         tally = Counter(outcome for outcome, _ in days[day])
-        said = ", ".join(f"{count} {WORDS[each].lower()}" for each, count in tally.items()) if len(days[day]) > 1 else WORDS[outcome]
+        said = (
+            ", ".join(f"{count} {WORDS[each].lower()}" for each, count in tally.items())
+            if len(days[day]) > 1
+            else WORDS[outcome]
+        )
         href = (worst and plan.link(timeline.job.key, worst, "")) or f"{job_folder(timeline.job.key)}/index.html"
         cells.append(f'<a class="{TONES[outcome]}" href="{escape(href)}" title="{day}: {said}" tabindex="-1"></a>')
     return Markup("".join(cells))
@@ -130,17 +151,23 @@ def job_charts(plan: Plan, briefs: Sequence[Brief], noun: str) -> list[Chart]:
         names = list(dict.fromkeys(name for brief in reversed(timed) for name in brief.stages))
         colours = {name: charts.series_colour(place) for place, name in enumerate(names)} if len(names) > 1 else {}
         stacks = [_duration_stack(brief, colours) for brief in timed]
-        chart = charts.columns("Duration", stacks, [_band(brief.usual_duration) for brief in timed], phrases.duration, of_time=True)
+        chart = charts.columns(
+            "Duration", stacks, [_band(brief.usual_duration) for brief in timed], phrases.duration, of_time=True
+        )
         found.append(_labelled(plan, chart, timed, stacks, [Key(colour, name) for name, colour in colours.items()]))
     if len(measured := [brief for brief in briefs if brief.volume is not None]) > 1:
         stacks = [[(float(brief.volume or 0), _tone(brief))] for brief in measured]
-        chart = charts.columns(f"{noun.capitalize()}s moved", stacks, [_band(brief.usual_volume) for brief in measured], _amount)
+        chart = charts.columns(
+            f"{noun.capitalize()}s moved", stacks, [_band(brief.usual_volume) for brief in measured], _amount
+        )
         found.append(_labelled(plan, chart, measured, stacks, []))
     return found
 
 
 def _amount(value: float) -> str:
-    scale, letter = next(((scale, letter) for scale, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if value >= scale), (1, ""))
+    scale, letter = next(
+        ((scale, letter) for scale, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if value >= scale), (1, "")
+    )
     return f"{value / scale:g}{letter}"
 
 
@@ -149,7 +176,7 @@ def _tone(brief: Brief) -> str:
 
 
 def _band(usual: Usual | None) -> tuple[float, float] | None:
-    return usual and (usual.low, usual.high)
+    return (usual.low, usual.high) if usual else None
 
 
 def _duration_stack(brief: Brief, colours: dict[str, str]) -> list[tuple[float, str]]:
@@ -160,7 +187,9 @@ def _duration_stack(brief: Brief, colours: dict[str, str]) -> list[tuple[float, 
     return [(took * brief.stages[name] / total, colour) for name, colour in colours.items() if name in brief.stages]
 
 
-def _labelled(plan: Plan, chart: Chart, briefs: Sequence[Brief], stacks: Sequence[Sequence[tuple[float, str]]], stages: list[Key]) -> Chart:
+def _labelled(
+    plan: Plan, chart: Chart, briefs: Sequence[Brief], stacks: Sequence[Sequence[tuple[float, str]]], stages: list[Key]
+) -> Chart:
     clock = plan.templates.clock
     used = {colour for stack in stacks for _, colour in stack}
     keys = [*stages, Key("", "OK"), Key("attention", WORDS["attention"]), Key("failed", WORDS["failed"])]

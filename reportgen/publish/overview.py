@@ -70,7 +70,7 @@ class Overall(NamedTuple):
 
 def overall(plan: Plan, rows: Sequence[JobRow], unreadable: int) -> Overall:
     """No data is never green: neither is old data, or a set of exports with one unread."""
-    counts = Counter(row.standing for row in rows if row.standing != "test")
+    counts: Counter[Standing] = Counter(row.standing for row in rows if row.standing != "test")
     age = plan.now.timestamp() - plan.data_as_of
     stale = duration(age) if plan.data_as_of and age > plan.config.site.stale_after.total_seconds() else ""
     stale = counted(int(age // 86400), "day") if stale and age >= 2 * 86400 else stale
@@ -80,20 +80,32 @@ def overall(plan: Plan, rows: Sequence[JobRow], unreadable: int) -> Overall:
     if troubles := [(standing, words) for standing, words in _TROUBLES.items() if counts[standing]]:
         parts = [f"{counts[standing]:,} {words[counts[standing] > 1]}" for standing, words in troubles]
         sentence = f"Of {counted(total, 'job')}, {listed(parts, 4)}."
-        return Overall("attention" if troubles[0][0] == "no data" and counts["no data"] < total else troubles[0][0], sentence, stale)
+        return Overall(
+            "attention" if troubles[0][0] == "no data" and counts["no data"] < total else troubles[0][0],
+            sentence,
+            stale,
+        )
     jobs = f"All {total:,} jobs" if total > 1 else "The one job"
     if stale:
         return Overall("no data", f"{jobs} looked fine, but the data is {stale} old.", stale)
     if unreadable:
-        return Overall("attention", f"{jobs} looked fine, but {counted(unreadable, 'export')} could not be read in full.", "")
+        return Overall(
+            "attention", f"{jobs} looked fine, but {counted(unreadable, 'export')} could not be read in full.", ""
+        )
     if counts["pending"]:
-        return Overall("pending", f"Nothing is wrong so far, and {counted(counts['pending'], 'job has', 'jobs have')} yet to finish a run.", "")
+        return Overall(
+            "pending",
+            f"Nothing is wrong so far, and {counted(counts['pending'], 'job has', 'jobs have')} yet to finish a run.",
+            "",
+        )
     return Overall("ok", f"{jobs} {'are' if total > 1 else 'is'} all right.", "")
 
 
 def publish_overview(plan: Plan, shelf: Shelf, rows: Sequence[JobRow], unreadable: Sequence[Export]) -> Overall:
     state = overall(plan, rows, len(unreadable))
-    worst_first = sorted(rows, key=lambda row: (row.rank, -row.since if row.standing in _TROUBLES else 0, row.title.casefold(), row.key))
+    worst_first = sorted(
+        rows, key=lambda row: (row.rank, -row.since if row.standing in _TROUBLES else 0, row.title.casefold(), row.key)
+    )
     troubled = [row for row in worst_first if row.standing in _TROUBLES]
     grids = [worst_first[start : start + _GRID_JOBS] for start in range(0, len(rows), _GRID_JOBS)] or [[]]
     pages = ["index.html", *(f"overview-{number}.html" for number in range(2, len(grids) + 1))]
@@ -114,7 +126,9 @@ def publish_overview(plan: Plan, shelf: Shelf, rows: Sequence[JobRow], unreadabl
             number=number,
         )
         shelf.put(_ALWAYS, path, page)
-    shelf.put(_ALWAYS, "jobs/index.html", plan.render("jobs.html", "jobs/index.html", rows=worst_first, days=plan.grid_days))
+    shelf.put(
+        _ALWAYS, "jobs/index.html", plan.render("jobs.html", "jobs/index.html", rows=worst_first, days=plan.grid_days)
+    )
     status = SiteStatus(
         standing=state.standing,
         sentence=state.sentence,
@@ -135,7 +149,11 @@ def _grouped(rows: Sequence[JobRow]) -> list[tuple[str, list[JobRow]]]:
     """By the configured group, else by source. A designer's tests go last."""
 
     def heading(row: JobRow) -> tuple[bool, str]:
-        return (True, "Designers' tests") if row.standing == "test" else (False, row.group or row.source_title or "Expected")
+        return (
+            (True, "Designers' tests")
+            if row.standing == "test"
+            else (False, row.group or row.source_title or "Expected")
+        )
 
     return [(name, list(members)) for (_, name), members in groupby(sorted(rows, key=heading), key=heading)]
 
@@ -151,8 +169,9 @@ def _job_status(row: JobRow) -> JobStatus:
         page=f"{row.folder}/index.html",
         last_success=moment(row.last_success),
         success_rate=row.figures.succeeded / row.figures.runs if row.figures.runs else None,
-        latest_run=run
-        and LatestRun(
+        latest_run=None
+        if run is None
+        else LatestRun(
             id=run.id or None,
             status=run.status or None,
             state=run.state,

@@ -1,47 +1,30 @@
-"""What every part of one build shares, and where each page lives."""
+"""What every part of one build shares."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from reportgen.analysis.brief import Brief
 from reportgen.analysis.notes import Note
 from reportgen.config import Config
-from reportgen.render.files import key_slug
+from reportgen.render.paths import run_path
 from reportgen.render.privacy import public_brief
 from reportgen.render.templates import Templates
 
 PdfChoice = Literal["latest", "all", "none"]
 
+SECTIONS = (
+    ("", "Overview"),
+    ("jobs/", "Jobs"),
+    ("days/", "Days"),
+    ("incidents/", "Incidents"),
+    ("errors/", "Errors"),
+    ("sources/", "Sources"),
+)
 GRID_DAYS = 30
 LIST_ROWS = 200
-
-
-@lru_cache(maxsize=4096)
-def job_folder(job_key: str) -> str:
-    return f"jobs/{key_slug(job_key)}"
-
-
-run_name = lru_cache(maxsize=4096)(key_slug)
-
-
-def run_path(job_key: str, run_key: str, suffix: str = ".html") -> str:
-    return f"{job_folder(job_key)}/runs/{run_name(run_key)}{suffix}"
-
-
-def incident_path(job_key: str, first_run_key: str) -> str:
-    return f"{job_folder(job_key)}/incidents/{run_name(first_run_key)}.html"
-
-
-def oldest_run_page(config: Config, now: datetime) -> float:
-    """Runs last heard of before this have no page."""
-    if config.site.run_page_days is None:
-        return -1
-    first = now.astimezone(config.zone).date() - timedelta(days=config.site.run_page_days)
-    return datetime(first.year, first.month, first.day, tzinfo=config.zone).timestamp()
 
 
 @dataclass(frozen=True)
@@ -79,4 +62,8 @@ class Plan:
 
     def render(self, template: str, path: str, **context: object) -> str:
         logo = self.config.site.logo
-        return self.templates.render(template, root="../" * path.count("/"), logo=f"assets/logo{logo.suffix.lower()}" if logo else "", **context)
+        folder = path.partition("/")[0] + "/" if "/" in path else ""
+        context |= {"section": folder, "site_sections": SECTIONS[:4] if self.public else SECTIONS}
+        return self.templates.render(
+            template, root="../" * path.count("/"), logo=f"assets/logo{logo.suffix.lower()}" if logo else "", **context
+        )

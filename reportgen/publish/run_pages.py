@@ -11,7 +11,8 @@ from reportgen.analysis.timeline import Profile, Timeline
 from reportgen.history.identity import digest
 from reportgen.history.store import open_for_worker
 from reportgen.publish.folder import Shelf, record_files, write_file
-from reportgen.publish.plan import LIST_ROWS, Plan, incident_path, job_folder, run_name, run_path
+from reportgen.publish.plan import LIST_ROWS, Plan
+from reportgen.render.paths import incident_path, job_folder, run_name, run_path
 from reportgen.render.run_view import RunView
 from reportgen.render.spreadsheet import run_listing
 from reportgen.render.views import JobViews
@@ -64,7 +65,16 @@ class RunPages:
         before = timeline.positions.get(brief.previous)
         previous = None if before is None else (timeline.entries[before].stamp, timeline[before].verdict)
         profile = timeline.profile
-        stamp = digest(timeline.entries[position].stamp, brief, previous, self._notes.on_run(brief), profile.title, profile.source_title, profile.settings, self._plan.salt)
+        stamp = digest(
+            timeline.entries[position].stamp,
+            brief,
+            previous,
+            self._notes.on_run(brief),
+            profile.title,
+            profile.source_title,
+            profile.settings,
+            self._plan.salt,
+        )
         if self._shelf.keeps(stamp):
             return True
         if self._plan.can_make_pdfs:
@@ -90,13 +100,17 @@ class RunPages:
             "pdf": f"{name}.pdf" if has_pdf else "",
         }
         csv = f"{name}.csv" if has_csv else ""
-        self._shelf.put(stamp, path, plan.render("run.html", path, view=view, links=links, csv=csv, most=LIST_ROWS, pages=pages))
+        self._shelf.put(
+            stamp, path, plan.render("run.html", path, view=view, links=links, csv=csv, most=LIST_ROWS, pages=pages)
+        )
         folder = f"{job_folder(self._job)}/runs"
         if has_csv:
             self._shelf.put(stamp, f"{folder}/{csv}", run_listing(view))
         for number, start in enumerate(starts, start=1):
             table = view.units(start, start + _FURTHER_ROWS)
-            page = plan.render("run_rows.html", path, view=view, table=table, start=start, pages=pages, number=number, csv=csv)
+            page = plan.render(
+                "run_rows.html", path, view=view, table=table, start=start, pages=pages, number=number, csv=csv
+            )
             self._shelf.put(stamp, f"{folder}/{pages[number]}", page)
 
 

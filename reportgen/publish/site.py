@@ -17,8 +17,9 @@ from reportgen.publish.folder import Shelf, prepare_folder, sweep
 from reportgen.publish.history_pages import HistoryPages
 from reportgen.publish.job_pages import JobPublisher, JobResult
 from reportgen.publish.overview import publish_overview
-from reportgen.publish.plan import PdfChoice, Plan, oldest_run_page
+from reportgen.publish.plan import PdfChoice, Plan
 from reportgen.publish.run_pages import PDFS_A_TASK, PdfMaker, PdfTask
+from reportgen.render.paths import oldest_run_page
 from reportgen.render.templates import Templates
 from reportgen.workers import Progress, spread
 
@@ -38,7 +39,15 @@ class SiteResult:
     pdf_error: str = ""  # why the site has no new PDFs
 
 
-def publish_site(history: History, out: Path, templates: Templates, notes: Sequence[Note], now: datetime, pdf: PdfChoice, progress: Progress) -> SiteResult:
+def publish_site(
+    history: History,
+    out: Path,
+    templates: Templates,
+    notes: Sequence[Note],
+    now: datetime,
+    pdf: PdfChoice,
+    progress: Progress,
+) -> SiteResult:
     """`history` must be committed: workers read its file."""
     assert history.path
     config = templates.config
@@ -71,19 +80,25 @@ def publish_site(history: History, out: Path, templates: Templates, notes: Seque
 
 def _publish_jobs(plan: Plan, jobs: Sequence[Profile], result: SiteResult, progress: Progress) -> list[JobResult]:
     with open_cache(plan.cache) as cache, cache:
-        gone = {job for (job,) in cache.execute("SELECT DISTINCT job FROM briefs")} - {profile.job.key for profile in jobs}
+        gone = {job for (job,) in cache.execute("SELECT DISTINCT job FROM briefs")} - {
+            profile.job.key for profile in jobs
+        }
         for table in ("briefs", "days"):
             cache.executemany(f"DELETE FROM {table} WHERE job = ?", [(job,) for job in gone])
     plan.templates.preload("layout.html", "parts.html", "run_parts.html", "run.html", "job.html")
     published, done = [], 0
-    for profile, job in zip(jobs, spread(JobPublisher(plan), jobs, parallel=result.runs > WORTH_WORKERS_RUNS), strict=True):
+    for profile, job in zip(
+        jobs, spread(JobPublisher(plan), jobs, parallel=result.runs > WORTH_WORKERS_RUNS), strict=True
+    ):
         progress("Writing pages", done := done + profile.job.size, result.runs)
         published.append(job)
         result.written += job.written
     return published
 
 
-def _make_pdfs(plan: Plan, jobs: Sequence[Profile], published: Sequence[JobResult], result: SiteResult, progress: Progress) -> bool:
+def _make_pdfs(
+    plan: Plan, jobs: Sequence[Profile], published: Sequence[JobResult], result: SiteResult, progress: Progress
+) -> bool:
     tasks = [
         PdfTask(profile, job.pdfs_to_make[start : start + PDFS_A_TASK])
         for profile, job in zip(jobs, published, strict=True)
@@ -131,4 +146,8 @@ def _publish_assets(plan: Plan, shelf: Shelf) -> None:
 
 def _stray_notes(notes: Sequence[Note], published: Sequence[JobResult]) -> list[str]:
     attached = {note for job in published for note in job.notes if note not in job.unattached_notes}
-    return [f"The note {note.file} names a job, run or incident that history does not have." for note in notes if note not in attached]
+    return [
+        f"The note {note.file} names a job, run or incident that history does not have."
+        for note in notes
+        if note not in attached
+    ]

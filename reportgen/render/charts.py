@@ -1,7 +1,8 @@
 """Charts as inline SVG, the same on screen and on paper.
 
 An SVG holds only shapes, one path a colour, and stretches to its box. Its labels are HTML beside it, so they stay
-legible on a phone. Colours are attributes, since WeasyPrint styles no inline SVG; the dark theme overrides them by class.
+legible on a phone.
+Colours are attributes, since WeasyPrint styles no inline SVG; the dark theme restyles by class.
 """
 
 import math
@@ -32,6 +33,7 @@ _WIDTH = 1000
 _ROW = 20
 _HEIGHT = 160
 _TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
+_HALF_HEIGHTS = sorted({*_TICK_STEPS, 20, 45, 90, 180, 240, 420, 1200, 2700, 5400, 14400})
 
 
 class Key(NamedTuple):
@@ -54,8 +56,14 @@ def series_colour(place: int) -> str:
     return f"c{min(place, 4)}"
 
 
-def _svg(label: str, height: float, fills: dict[str, list[str]], more: str = "", width: int = _WIDTH, kind: str = "plot") -> Markup:
-    paths = "".join(f'<path class="f-{colour}" fill="{COLOURS[colour]}" d="{"".join(parts)}"/>' for colour, parts in fills.items() if parts)
+def _svg(
+    label: str, height: float, fills: dict[str, list[str]], more: str = "", width: int = _WIDTH, kind: str = "plot"
+) -> Markup:
+    paths = "".join(
+        f'<path class="f-{colour}" fill="{COLOURS[colour]}" d="{"".join(parts)}"/>'
+        for colour, parts in fills.items()
+        if parts
+    )
     return Markup(
         f'<svg class="{kind}" role="img" aria-label="{escape(label)}" width="{width}" height="{height:.0f}" '
         f'viewBox="0 0 {width} {height:.0f}" preserveAspectRatio="none">{paths}{more}</svg>'
@@ -114,7 +122,11 @@ def _round_top(value: float, steps: Sequence[float] = ()) -> float:
     if half := next((step for step in steps if 2 * step >= value), None):
         return 2 * half
     power = 10.0 ** math.floor(math.log10(max(value, 1)))
-    return next(power * factor for factor in (2, 4, 6, 8, 10) if power * factor >= value) if value > 1.2 * power or power < 10 else 1.2 * power
+    return (
+        next(power * factor for factor in (2, 4, 6, 8, 10) if power * factor >= value)
+        if value > 1.2 * power or power < 10
+        else 1.2 * power
+    )
 
 
 def _rules() -> list[str]:
@@ -132,7 +144,7 @@ def columns(
     """A column of (amount, colour) parts for each run, over the range that was usual for it."""
     tallest = max(sum(amount for amount, _ in stack) for stack in stacks)
     band_top = max((band[1] for band in usual if band), default=0)
-    top = _round_top(max(tallest, min(band_top, 2 * tallest)), _TICK_STEPS if of_time else ())
+    top = _round_top(max(tallest, min(band_top, 1.25 * tallest)), _HALF_HEIGHTS if of_time else ())
     slot, scale = _WIDTH / max(len(stacks), 24), _HEIGHT / top
     fills: dict[str, list[str]] = {"band": [], "rule": _rules()}
     for place, (stack, band) in enumerate(zip(stacks, usual, strict=True)):
@@ -147,15 +159,28 @@ def columns(
     return Chart(_svg(label, _HEIGHT, fills), y_labels=[show(top), show(top / 2), "0"], title=label)
 
 
-def lines(label: str, series: Sequence[tuple[str, Sequence[tuple[float, float]]]], show: Callable[[float], str]) -> Chart:
+def lines(
+    label: str, series: Sequence[tuple[str, Sequence[tuple[float, float]]]], show: Callable[[float], str]
+) -> Chart:
     start, end = min(points[0][0] for _, points in series), max(points[-1][0] for _, points in series)
     top = _round_top(max(value for _, points in series for _, value in points))
     drawn = []
     for place, (_, points) in enumerate(series):
-        scaled = [(2 + (time - start) / (end - start or 1) * (_WIDTH - 4), _HEIGHT - 2 - value / top * (_HEIGHT - 4)) for time, value in points]
+        scaled = [
+            (2 + (time - start) / (end - start or 1) * (_WIDTH - 4), _HEIGHT - 2 - value / top * (_HEIGHT - 4))
+            for time, value in points
+        ]
         drawn.append(_line(_thinned(scaled), series_colour(2 * place), dashed=place > 0))
-    legend = [Key(series_colour(2 * place), f"{name} ({'dashed' if place else 'solid'})") for place, (name, _) in enumerate(series)]
-    return Chart(_svg(label, _HEIGHT, {"rule": _rules()}, "".join(drawn)), y_labels=[show(top), show(top / 2), "0"], legend=legend, title=label)
+    legend = [
+        Key(series_colour(2 * place), f"{name} ({'dashed' if place else 'solid'})")
+        for place, (name, _) in enumerate(series)
+    ]
+    return Chart(
+        _svg(label, _HEIGHT, {"rule": _rules()}, "".join(drawn)),
+        y_labels=[show(top), show(top / 2), "0"],
+        legend=legend,
+        title=label,
+    )
 
 
 def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -165,7 +190,11 @@ def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     buckets: dict[float, list[tuple[float, float]]] = {}
     for point in points:
         buckets.setdefault(point[0] // 2, []).append(point)
-    return [point for bucket in buckets.values() for point in sorted({min(bucket, key=lambda p: p[1]), max(bucket, key=lambda p: p[1])})]
+    return [
+        point
+        for bucket in buckets.values()
+        for point in sorted({min(bucket, key=lambda p: p[1]), max(bucket, key=lambda p: p[1])})
+    ]
 
 
 def sparkline(label: str, values: Sequence[float]) -> Markup:

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def key_slug(key: str) -> str:
     return f"{slug(key.rpartition(SEPARATOR)[2])}-{digest(key) % 16**8:08x}".lstrip("-")
 
 
-def write_whole(path: str | Path, content: bytes, scratch: str | Path | None = None) -> None:
+def write_whole(path: str | Path, content: bytes | Iterable[bytes], scratch: str | Path | None = None) -> None:
     """`scratch` is a folder on the same file system, for the file while it is incomplete."""
     folder = os.path.dirname(path) or "."  # noqa: PTH120 (a build does this for every page, and pathlib is slow)
     temporary = f"{scratch or folder}/{TEMPORARY_PREFIX}{os.getpid()}"
@@ -30,7 +31,7 @@ def write_whole(path: str | Path, content: bytes, scratch: str | Path | None = N
         if not os.path.isdir(folder):  # noqa: PTH112
             Path(folder).mkdir(parents=True, exist_ok=True)
         with open(temporary, "wb") as file:  # noqa: PTH123
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
         os.replace(temporary, path)  # noqa: PTH105
     except BaseException as error:
         with suppress(OSError):

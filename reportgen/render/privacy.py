@@ -13,7 +13,27 @@ from reportgen.sources.statuses import is_listed
 
 _OUTCOME = ("state", "started", "ended", "duration", "counts")
 _RUN = (*_OUTCOME, "source", "scope", "job", "id", "number", "continuous", "test", "derived")
-_BRIEF = ("key", "id", "number", "state", "verdict", "continuous", "test", "time", "heard", "duration", "volume", "counts", "rules", "usual_duration", "usual_volume", "succeeded", "incident", "recovers", "previous")
+_BRIEF = (
+    "key",
+    "id",
+    "number",
+    "state",
+    "verdict",
+    "continuous",
+    "test",
+    "time",
+    "heard",
+    "duration",
+    "volume",
+    "counts",
+    "rules",
+    "usual_duration",
+    "usual_volume",
+    "succeeded",
+    "incident",
+    "recovers",
+    "previous",
+)
 
 
 def _status(word: str) -> str:
@@ -48,7 +68,12 @@ def public_assessment(assessment: Assessment) -> Assessment:
 
     run = assessment.run
     series = tuple(series for series in run.series if series.name in ("Source", "Target"))
-    shown = Run(status=_status(run.status), units=numbered(run.units), series=series, **{name: getattr(run, name) for name in _RUN})
+    shown = Run(
+        status=_status(run.status),
+        units=numbered(run.units),
+        series=series,
+        **{name: getattr(run, name) for name in _RUN},
+    )
     return replace(
         assessment,
         run=shown,

@@ -21,12 +21,18 @@ def run_html(view: RunView, templates: Templates, *, all_rows: bool = False) -> 
     most = None if all_rows else PRINTED_ROWS
     cut = most is not None and max(len(view.rows), view.stage_count) > most
     listing = f"data:text/csv;base64,{b64encode(run_listing(view)).decode()}" if cut else ""
-    return templates.render("report.html", view=view, most=most, csv=listing, css=templates.stylesheet("screen"), logo=templates.logo_data())
+    return templates.render(
+        "report.html", view=view, most=most, csv=listing, css=templates.stylesheet("screen"), logo=templates.logo_data()
+    )
 
 
-def run_paper(view: RunView, templates: Templates, *, all_rows: bool = False, originals: Sequence[Attached] = ()) -> Paper:
+def run_paper(
+    view: RunView, templates: Templates, *, all_rows: bool = False, originals: Sequence[Attached] = ()
+) -> Paper:
     """It is dated by its data and not by the clock, so the same run always gives the same bytes."""
     inputs = [origin.export for origin in view.origins]
-    attached = evidence("run", [run_data(view.assessment)], run_listing(view), inputs, templates.config, originals=originals)
+    attached = evidence(
+        "run", [run_data(view.assessment)], run_listing(view), inputs, templates.config, originals=originals
+    )
     dated = moment(view.brief.heard) or _UNDATED
     return Paper(templates, "paper_run.html", attached, dated, view=view, most=None if all_rows else PRINTED_ROWS)

@@ -8,7 +8,13 @@ from reportgen.analysis.brief import Brief
 from reportgen.render.clock import Clock
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
 
-_COUNTS = {"read": "Read", "written": "Written", "rejected": "Rejected", "files_succeeded": "Files", "files_failed": "Error files"}
+_COUNTS = {
+    "read": "Read",
+    "written": "Written",
+    "rejected": "Rejected",
+    "files_succeeded": "Files",
+    "files_failed": "Error files",
+}
 
 
 class Listed(NamedTuple):
@@ -40,7 +46,12 @@ def run_table(runs: Sequence[Listed], clock: Clock, *, causes: bool = True) -> T
         (Column("Duration", "number"), [phrases.duration(brief.duration) for brief in briefs]),
     ]
     for key, label in _COUNTS.items():
-        columns.append((Column(label, "number"), [phrases.number(brief.counts[key]) if key in brief.counts else "" for brief in briefs]))
+        columns.append(
+            (
+                Column(label, "number"),
+                [phrases.number(brief.counts[key]) if key in brief.counts else "" for brief in briefs],
+            )
+        )
     return table_of(
         columns,
         [TONES[shown_verdict(brief)] for brief in briefs],

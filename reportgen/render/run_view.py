@@ -16,7 +16,7 @@ from reportgen.analysis.timeline import Profile
 from reportgen.history.identity import seconds
 from reportgen.history.store import Origin
 from reportgen.metrics import duration_of, last_heard, reach_of, severity
-from reportgen.model import ENDED
+from reportgen.model import ENDED, Run, Unit
 from reportgen.render import charts
 from reportgen.render.charts import Bar, Chart, Key
 from reportgen.render.clock import Clock
@@ -38,7 +38,7 @@ class Tile(NamedTuple):
 
 class Gantt(NamedTuple):
     chart: Chart
-    labels: Sequence[tuple[str, str]]  # each row's name and link
+    labels: str  # a line for each row
     left_out: int = 0
 
 
@@ -55,6 +55,7 @@ class RunView:
     changes: Changes | None = None
     notes: Sequence[Note] = ()
     public: bool = False
+    unread: Sequence[str] = ()  # exports that were given with this run's and could not be read in full
     _tables: UnitTables = field(init=False)
 
     def __post_init__(self) -> None:
@@ -68,15 +69,69 @@ class RunView:
         self._tables = UnitTables(self.assessment, self.clock)
         self._leaves = [row for row in self.rows if not row.unit.units]
         kinds = list(dict.fromkeys(row.unit.kind for row in self._leaves))
-        self.kinds = plural(kinds[0]) if len(kinds) == 1 else phrases.listed(sorted(map(plural, kinds))) if len(kinds) == 2 else "parts"
+        self.kinds = (
+            plural(kinds[0])
+            if len(kinds) == 1
+            else phrases.listed(sorted(map(plural, kinds)))
+            if len(kinds) == 2
+            else "parts"
+        )
         self.of_files = kinds == ["file"]
         self.stage_count = sum(len(row.unit.stages) for row in self.rows)
 
     @property
     def reason(self) -> str:
         """What the state says, unless a finding overrules it."""
+        if self.run.state in ("failed", "warning") and self.run.status:
+            return ""  # the vendor's word has said it
         overruled = any(finding.level != "info" for finding in self.assessment.findings)
-        return "" if overruled and self.run.state in ("succeeded", "running", "skipped") else self.assessment.state_reason
+        return (
+            "" if overruled and self.run.state in ("succeeded", "running", "skipped") else self.assessment.state_reason
+        )
+
+    @property
+    def previous(self) -> str:
+        assert self.changes
+        before = self.changes.previous
+        took = "" if before.duration is None else f"in {phrases.duration(before.duration)}"
+        moved = "" if before.volume is None else phrases.counted(before.volume, self.assessment.source.noun)
+        word = WORDS[before.verdict]
+        return ", ".join(filter(None, [word if word.isupper() else word.lower(), f"{moved} {took}".strip()]))
+
+    @property
+    def printed_rows(self) -> int:
+        return max(len(self.rows), self.stage_count)
+
+    @property
+    def is_long(self) -> bool:
+        return self.printed_rows > 40
+
+    @staticmethod
+    def listing_caption(count: int, most: int | None) -> str:
+        if most and count > most:
+            return f"The first {most:,} of {count:,} rows, exceptions first."
+        return f"{count:,} rows." if count > 40 else ""
+
+    @property
+    def tally_title(self) -> str:
+        kinds = {unit.kind for unit in self._tallied}
+        title = phrases.counted(len(self._tallied), kinds.pop() if len(kinds) == 1 else "part") + " by status"
+        return title + f", from {phrases.counted(self.stage_count, 'transfer event')}" * bool(
+            self.of_files and self.stage_count
+        )
+
+    @cached_property
+    def _tallied(self) -> list[Unit]:
+        return [unit for unit in self.assessment.units if unit.state and not (unit.units and unit.units[0].state)]
+
+    @property
+    def caveats(self) -> list[str]:
+        caveats = self.assessment.assumptions
+        if len(self.origins) > _MOST_ORIGINS:
+            caveats.append(f"{len(self.origins) - _MOST_ORIGINS:,} more records of this run are not listed.")
+        if unread := sorted({*self.unread, *(origin.export.name for origin in self.origins if origin.export.problems)}):
+            caveats.append(f"Not all of {phrases.listed(unread)} could be read, so runs or detail may be missing.")
+        return caveats
 
     @property
     def errors(self) -> list[str]:
@@ -123,11 +178,17 @@ class RunView:
         if not (source or target or source_type or target_type or throughput):
             return None
         rate = f"{phrases.rate(throughput)} {self.assessment.source.noun}s a second" if throughput else ""
-        return {"source": source or source_type, "source_type": source and source_type, "target": target or target_type, "target_type": target and target_type, "rate": rate}
+        return {
+            "source": source or source_type,
+            "source_type": source and source_type,
+            "target": target or target_type,
+            "target_type": target and target_type,
+            "rate": rate,
+        }
 
     @property
     def tally(self) -> Chart | None:
-        counted = Counter((unit.state, unit.status) for unit in self.assessment.units if unit.state and not (unit.units and unit.units[0].state))
+        counted = Counter((unit.state, unit.status) for unit in self._tallied)
         if counted.total() < 2:
             return None
         ordered = sorted(counted.items(), key=lambda item: (severity(item[0][0]), item[0][1]))
@@ -144,7 +205,9 @@ class RunView:
     def exceptions(self, most: int, note_length: int = 0) -> Table:
         table = self._tables.units(self.exception_rows[:most], as_tree=False)
         if note_length:
-            return table._replace(rows=[row._replace(note=phrases.shortened(row.note, note_length)) for row in table.rows])
+            return table._replace(
+                rows=[row._replace(note=phrases.shortened(row.note, note_length)) for row in table.rows]
+            )
         return table
 
     def units(self, start: int = 0, end: int | None = None) -> Table:
@@ -177,12 +240,19 @@ class RunView:
         stages = self.brief.stages
         if len(stages) < 2 or not any(stages.values()):
             return None
-        parts = [(charts.series_colour(place), took, f"{name} {phrases.duration(took)}") for place, (name, took) in enumerate(stages.items())]
+        parts = [
+            (charts.series_colour(place), took, f"{name} {phrases.duration(took)}")
+            for place, (name, took) in enumerate(stages.items())
+        ]
         return charts.shares("Time in each stage: " + ", ".join(caption for _, _, caption in parts), parts)
 
     @cached_property
     def timeline(self) -> Gantt | None:
-        timed = [row for row in self.rows if row.unit.started and not (row.unit.units and any(child.started for child in row.unit.units))]
+        timed = [
+            row
+            for row in self.rows
+            if row.unit.started and not (row.unit.units and any(child.started for child in row.unit.units))
+        ]
         if len(timed) < 2 and not (timed and len(timed[0].unit.stages) > 1):
             return None
         shown = timed
@@ -191,7 +261,9 @@ class RunView:
             shown = sorted(telling[:_TIMELINE_ROWS], key=lambda row: seconds(row.unit.started))
         colours = {name: charts.series_colour(place) for place, name in enumerate(self.brief.stages)}
         bars = [_bars(row, colours) for row in shown]
-        first, step = charts.time_axis(min(bar[0] for row in bars for bar in row), max(bar[1] for row in bars for bar in row))
+        first, step = charts.time_axis(
+            min(bar[0] for row in bars for bar in row), max(bar[1] for row in bars for bar in row)
+        )
         cut = slice(5, 16) if step >= 21600 else slice(11, 16 if step >= 60 else 19)
         used = dict.fromkeys(bar[2] for row in bars for bar in row)
         words = {TONES[row.unit.state]: status_word(row.unit.status, row.unit.state) for row in reversed(shown)}
@@ -202,16 +274,23 @@ class RunView:
             x_labels=[self.clock.second(first + tick * step)[cut] for tick in range(5)],
             legend=legend,
         )
-        return Gantt(chart, [(_chart_label(row), "") for row in shown], len(timed) - len(shown))
+        return Gantt(chart, "\n".join(map(_chart_label, shown)), len(timed) - len(shown))
 
     @property
     def series(self) -> list[Chart]:
         found = []
         for measure in sorted({series.measure for series in self.run.series}, reverse=True):
             own = [series for series in self.run.series if series.measure == measure]
-            chart = charts.lines(measure.capitalize(), [(s.name, [(t.timestamp(), value) for t, value in s.points]) for s in own], phrases.rate)
+            chart = charts.lines(
+                measure.capitalize(),
+                [(s.name, [(t.timestamp(), value) for t, value in s.points]) for s in own],
+                phrases.rate,
+            )
             ends = (min(s.points[0][0] for s in own), max(s.points[-1][0] for s in own))
-            legend = [key._replace(label=f"{key.label}, last {phrases.rate(s.points[-1][1])}") for key, s in zip(chart.legend, own, strict=True)]
+            legend = [
+                key._replace(label=f"{key.label}, last {phrases.rate(s.points[-1][1])}")
+                for key, s in zip(chart.legend, own, strict=True)
+            ]
             found.append(chart._replace(x_labels=[self.clock.minute(end) for end in ends], legend=legend))
         return found
 
@@ -234,7 +313,10 @@ class RunView:
             [
                 (Column("Reason", "name"), [reason.text for reason in reasons]),
                 (Column("Object"), [reason.unit for reason in reasons]),
-                (Column(f"Failed {self.assessment.source.noun}s", "number"), [phrases.number(reason.count) for reason in reasons]),
+                (
+                    Column(f"Failed {self.assessment.source.noun}s", "number"),
+                    [phrases.number(reason.count) for reason in reasons],
+                ),
             ]
         )
 
@@ -243,7 +325,10 @@ class RunView:
         run, clock = self.run, self.clock
         facts = [
             ("Started", clock.second(run.started)),
-            ("Ended", clock.second(run.ended or (reach_of(run) if run.state in ENDED and run.duration is not None else None))),
+            (
+                "Ended",
+                clock.second(run.ended or (reach_of(run) if run.state in ENDED and run.duration is not None else None)),
+            ),
             ("Started by", run.started_by),
             ("Mode", run.mode),
             ("Job", run.job if run.job != self.title else ""),
@@ -262,14 +347,17 @@ class RunView:
 
     @property
     def origin_table(self) -> Table:
-        rows = [Row((origin.export.name, origin.place, origin.export.sha256[:16])) for origin in self.origins[:_MOST_ORIGINS]]
+        rows = [
+            Row((origin.export.name, origin.place, origin.export.sha256[:16]))
+            for origin in self.origins[:_MOST_ORIGINS]
+        ]
         return Table([Column("Export", "name"), Column("Place"), Column("SHA-256 begins", "short")], rows)
 
     @property
     def versions(self) -> Table | None:
         """Each different account of the run, oldest first; None if all exports agree."""
         own = [version for version in self.assessment.versions if not (version.is_part or version.run.derived)]
-        if len(own) < 2 or len({(v.run.status, v.run.duration, v.run.ended, str(v.run.counts)) for v in own}) < 2:
+        if len(own) < 2 or all(_agree(version.run, self.run) for version in own):
             return None
         own = sorted(own, key=lambda version: (seconds(last_heard(version.run)), version.is_current))[-_MOST_ALERTS:]
         runs = [version.run for version in own]
@@ -284,6 +372,11 @@ class RunView:
         return table_of(columns, [TONES[run.state] for run in runs])
 
 
+def _agree(version: Run, merged: Run) -> bool:
+    same_counts = all(count in (None, merged.counts.get(key)) for key, count in version.counts.items())
+    return version.state == merged.state and same_counts
+
+
 def _usually(usual: Usual | None, show: Callable[[float], str]) -> str:
     return f"usually {show(usual.median)}" if usual else ""
 
@@ -293,7 +386,11 @@ def _bars(row: Placed, colours: dict[str, str]) -> list[Bar]:
     failed = unit.state == "failed"
     if unit.stages and len(colours) > 1:
         bars = [
-            (stage.started.timestamp(), seconds(reach_of(stage)), "failed" if failed and stage is unit.stages[-1] else colours.get(stage.name, ""))
+            (
+                stage.started.timestamp(),
+                seconds(reach_of(stage)),
+                "failed" if failed and stage is unit.stages[-1] else colours.get(stage.name, ""),
+            )
             for stage in unit.stages
             if stage.started
         ]
@@ -307,4 +404,5 @@ def _chart_label(row: Placed) -> str:
     name = unit_name(row.unit)
     if row.parents and any(parent.superseded for parent in row.parents):
         name += " (earlier attempt)"
+    name = name.replace("\n", " ")
     return name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}"

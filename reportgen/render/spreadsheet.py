@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from typing import Any
 
 from reportgen.metrics import duration_of
 from reportgen.model import Counts, Outcome
@@ -40,11 +41,25 @@ def count_cells(counts: Counts, keys: Sequence[str]) -> list[object]:
 def run_listing(view: RunView) -> bytes:
     """The run, each unit and each stage, with counts as reported: a parent's sums are not repeated."""
     units = [row.unit for row in view.rows]
-    keys = count_keys([view.assessment.counts, *(unit.counts for unit in units), *(stage.counts for unit in units for stage in unit.stages)])
+    keys = count_keys(
+        [
+            view.assessment.counts,
+            *(unit.counts for unit in units),
+            *(stage.counts for unit in units for stage in unit.stages),
+        ]
+    )
     labels = list(dict.fromkeys(label for unit in units for label in unit.properties))
 
     def cells(step: Outcome, counts: Counts) -> list[object]:
-        return [step.status, step.state, step.started, step.ended, duration_of(step), *count_cells(counts, keys), step.message]
+        return [
+            step.status,
+            step.state,
+            step.started,
+            step.ended,
+            duration_of(step),
+            *count_cells(counts, keys),
+            step.message,
+        ]
 
     def rows() -> Iterator[list[object]]:
         no_properties = [""] * len(labels)
@@ -53,6 +68,49 @@ def run_listing(view: RunView) -> bytes:
             unit, path = row.unit, row.path
             yield [unit.kind, path, "", *cells(unit, unit.counts), *(unit.properties.get(label) for label in labels)]
             for stage in unit.stages:
-                yield ["event" if unit.kind == "file" else "stage", path, stage.name, *cells(stage, stage.counts), *no_properties]
+                yield [
+                    "event" if unit.kind == "file" else "stage",
+                    path,
+                    stage.name,
+                    *cells(stage, stage.counts),
+                    *no_properties,
+                ]
 
-    return to_csv(["kind", "name", "stage", "status", "state", "started", "ended", "duration_seconds", *keys, "message", *labels], rows())
+    return to_csv(
+        ["kind", "name", "stage", "status", "state", "started", "ended", "duration_seconds", *keys, "message", *labels],
+        rows(),
+    )
+
+
+def runs_listing(runs: Sequence[dict[str, Any]]) -> bytes:
+    """A numbered row for each run, as `run_data` gives it."""
+    keys = count_keys([run["counts"] for run in runs])
+    before = (
+        "source",
+        "scope",
+        "job",
+        "job_id",
+        "id",
+        "test",
+        "status",
+        "state",
+        "verdict",
+        "started",
+        "ended",
+        "duration_seconds",
+        "started_by",
+    )
+    rows = (
+        [
+            number,
+            "run",
+            *(run[name] for name in before),
+            *count_cells(run["counts"], keys),
+            run["unexplained"],
+            run["message"],
+            " ".join(finding.rule for finding in run["findings"]),
+            "; ".join(f"{origin['file']} ({origin['place']})" for origin in run["origins"]),
+        ]
+        for number, run in enumerate(runs, start=1)
+    )
+    return to_csv(["no", "kind", *before, *keys, "unexplained", "message", "findings", "exports"], rows)

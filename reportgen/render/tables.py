@@ -54,6 +54,7 @@ class Row(NamedTuple):
     note: str = ""  # runs the full width, under the cells
     href: str = ""  # of the name cell
     day: str = ""  # for the date filter
+    strong: bool = False  # a total
 
 
 class Table(NamedTuple):
@@ -86,7 +87,7 @@ def html_rows(table: Table) -> Markup:
     pattern = "".join(_CELL[column.kind] for column in table.columns)
     patterns: dict[tuple[str, int, bool], str] = {}
     lines = []
-    for cells, tone, depth, note, href, day in table.rows:
+    for cells, tone, depth, note, href, day, strong in table.rows:
         if (shape := (tone, depth, bool(href))) not in patterns:
             patterns[shape] = (
                 pattern.replace("{indent}", f" class=d{min(depth, 4)}" if depth else "")
@@ -97,7 +98,11 @@ def html_rows(table: Table) -> Markup:
             )
         # The separator is a control character, which no stored text has.
         body = patterns[shape].format(*str(escape("\x1f".join(cells))).split("\x1f"), href=href and escape(href))
-        opening = "<tr" + (f' data-date="{day}"' if day else "") + (" class=noted>" if note else ">")
+        opening = (
+            "<tr"
+            + (f' data-date="{day}"' if day else "")
+            + (" class=noted>" if note else " class=total>" if strong else ">")
+        )
         lines.append(f"{opening}{body}</tr>")
         if note:
             lines.append(f'<tr class="note d{min(depth, 4)}"><td colspan={len(table.columns)}>{escape(note)}</td></tr>')

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -13,28 +13,23 @@ from reportgen import phrases
 from reportgen.analysis.cache import code_version, digest_of_files
 from reportgen.config import Config
 from reportgen.errors import UsageError
+from reportgen.render.charts import COLOURS
 from reportgen.render.clock import Clock, day_words
+from reportgen.render.colour import legible_on
+from reportgen.render.note_text import as_html
 from reportgen.render.tables import TONES, WORDS, html_rows
 from reportgen.version import __version__
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the templates inside the package, and a checkout beside it.
 BUILT_IN = next(folder for folder in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if folder.is_dir())
-_LOGO_TYPES = {".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".webp": "image/webp"}
-
-
-@cache
-def _markdown() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # No raw HTML, and no images, which would be fetched from outside. A note's headings are not the page's.
-    parser = MarkdownIt("commonmark", {"html": False}).disable("image")
-    parser.add_render_rule("heading_open", lambda *_: "<p><strong>")
-    parser.add_render_rule("heading_close", lambda *_: "</strong></p>")
-    return parser
+_LOGO_TYPES = {
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".webp": "image/webp",
+}
 
 
 @cache
@@ -59,10 +54,11 @@ def _environment(own_folder: Path | None) -> jinja2.Environment:
         "listed": phrases.listed,
         "shortened": phrases.shortened,
         "day_words": day_words,
+        "legible_on": legible_on,
         "rows": html_rows,
         "tone": TONES.__getitem__,
         "word": WORDS.__getitem__,
-        "markdown": lambda text: Markup(_markdown().render(text)),
+        "markdown": as_html,
     }
     environment.globals["version"] = __version__
     return environment
@@ -82,7 +78,11 @@ class Templates:
 
     def render(self, name: str, **context: Any) -> str:
         with self._explained(name):
-            return _environment(self.config.site.templates).get_template(name).render(context, site=self.config.site, clock=self.clock)
+            return (
+                _environment(self.config.site.templates)
+                .get_template(name)
+                .render(context, site=self.config.site, clock=self.clock)
+            )
 
     def preload(self, *names: str) -> None:
         """So that forked workers need not each load them."""
@@ -91,7 +91,9 @@ class Templates:
                 _environment(self.config.site.templates).get_template(name)
 
     def stylesheet(self, medium: str) -> Markup:
-        return Markup(self.render("base.css") + self.render(f"{medium}.css"))
+        return Markup(
+            self.render("base.css", colours=COLOURS) + self.render(f"{medium}.css", size=self.config.pdf.paper)
+        )
 
     def logo_data(self) -> str:
         """The logo as a data URL, for a file that must stand alone."""
@@ -103,7 +105,9 @@ class Templates:
     def fingerprint(self) -> str:
         """Changes with anything but history that could change a page."""
         site = self.config.site
-        files = [path for folder in filter(None, [site.templates, BUILT_IN]) for path in folder.rglob("*") if path.is_file()]
+        files = [
+            path for folder in filter(None, [site.templates, BUILT_IN]) for path in folder.rglob("*") if path.is_file()
+        ]
         settings = (site.model_dump_json(), self.config.pdf.paper)
         return f"{code_version()} {digest_of_files([*files, *filter(None, [site.logo])])} {settings}"
 
@@ -115,4 +119,6 @@ class Templates:
             if not self.config.site.templates:
                 raise
             where = f"{error.name}, line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else name
-            raise UsageError(f"The template {where} failed, with those in {self.config.site.templates}: {error}") from None
+            raise UsageError(
+                f"The template {where} failed, with those in {self.config.site.templates}: {error}"
+            ) from None

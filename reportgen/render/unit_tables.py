@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reportgen import phrases
 from reportgen.analysis.assessment import Assessment
 from reportgen.analysis.checks import count_label
-from reportgen.metrics import combined_state, duration_of, unit_counts
+from reportgen.metrics import combined_state, duration_of, unit_counts, walk
 from reportgen.model import ACTIVE, ENDED, Counts, Outcome, Stage, Unit
 from reportgen.render.clock import Clock
 from reportgen.render.tables import TONES, Column, Table, status_word, table_of
@@ -46,7 +46,11 @@ def placed(units: Sequence[Unit], parents: tuple[Unit, ...] = ()) -> Iterator[Pl
 
 
 def _display_order(unit: Unit) -> tuple[object, ...]:
-    start = unit.started or min((child.started for child in unit.units if child.started), default=None) if unit.units else unit.started
+    start = (
+        unit.started or min((child.started for child in unit.units if child.started), default=None)
+        if unit.units
+        else unit.started
+    )
     return start is None, start, _KIND_ORDER.get(unit.kind, 2), unit.name, unit.id
 
 
@@ -79,16 +83,21 @@ class UnitTables:
         statuses, tones = self._statuses(units)
         before = [(Column(heading, "name"), names), (Column("Status", "status"), statuses)]
         if len(kinds) > 1:
-            before.append((Column("Kind"), [f"{unit.kind} {unit.id}" if len(unit.id) < 9 else unit.kind for unit in units]))
+            before.append(
+                (Column("Kind"), [f"{unit.kind} {unit.id}" if len(unit.id) < 9 else unit.kind for unit in units])
+            )
         if "file" in kinds:
             before.append((Column("Transfers"), [", ".join(stage.name for stage in unit.stages) for unit in units]))
         after = self._measures(units, [unit_counts(unit) for unit in units])
         labels = list(dict.fromkeys(label for unit in units for label in unit.properties))
         notes = [unit.message for unit in units]
-        if len(before) + len(after) + len(labels) > _MOST_COLUMNS:
+        if len(before) + len(after) + len(labels) > _MOST_COLUMNS + 3 * (len(labels) == 1):
             notes = ["\n".join(filter(None, [unit.message, self._property_line(unit)])) for unit in units]
         else:
-            before += [(Column(label), [property_text(unit.properties.get(label, ""), self._clock) for unit in units]) for label in labels]
+            before += [
+                (Column(label), [property_text(unit.properties.get(label, ""), self._clock) for unit in units])
+                for label in labels
+            ]
         depths = [len(row.parents) for row in rows] if as_tree else [0] * len(rows)
         return table_of(before + after, tones, depths, notes)
 
@@ -114,7 +123,7 @@ class UnitTables:
         tones = [TONES[step.state] for step in steps]
         job_ended = self._assessment.run.state in ENDED
         for at, step in enumerate(steps):
-            if step.state is None and isinstance(step, Unit) and any(child.state for child in step.units):
+            if step.state is None and isinstance(step, Unit) and any(child.state for child in walk(step.units)):
                 state = combined_state(step.units)
                 words[at], tones[at] = state.capitalize(), TONES[state]
             elif job_ended and step.state in ACTIVE:
@@ -129,17 +138,27 @@ class UnitTables:
         columns = [
             (Column("Started", "short"), [second(step.started).removeprefix(day) for step in steps]),
             # Start and duration say it all, so the end is shown only where they are missing.
-            (Column("Ended", "short"), ["" if took else second(step.ended).removeprefix(day) for step, took in zip(steps, durations, strict=True)]),
+            (
+                Column("Ended", "short"),
+                [
+                    "" if took else second(step.ended).removeprefix(day)
+                    for step, took in zip(steps, durations, strict=True)
+                ],
+            ),
             (Column("Duration", "number"), durations),
         ]
         for key in count_keys(counts):
             label = count_label(key, self._assessment.source)
-            columns.append((Column(label, "number"), [phrases.number(each[key]) if key in each else "" for each in counts]))
+            columns.append(
+                (Column(label, "number"), [phrases.number(each[key]) if key in each else "" for each in counts])
+            )
         return [(column, cells) for column, cells in columns if any(cells)]
 
     def _property_line(self, unit: Unit) -> str:
         return " · ".join(f"{label}: {property_text(value, self._clock)}" for label, value in unit.properties.items())
 
-    def extremes(self, rows: Sequence[Placed], measure: Callable[[Unit], float | None], show: Callable[[float], str]) -> list[tuple[str, str]]:
+    def extremes(
+        self, rows: Sequence[Placed], measure: Callable[[Unit], float | None], show: Callable[[float], str]
+    ) -> list[tuple[str, str]]:
         measured = ((value, row.unit.name) for row in rows if (value := measure(row.unit)))
         return [(name, show(value)) for value, name in nlargest(5, measured)]

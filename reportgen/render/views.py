@@ -26,5 +26,12 @@ class JobViews:
         if brief.decided:
             self._last_decided = assessment
         if self._public:
-            return RunView(public_assessment(assessment), timeline.profile, public_brief(brief), self._clock, public_changes(changed), public=True)
+            return RunView(
+                public_assessment(assessment),
+                timeline.profile,
+                public_brief(brief),
+                self._clock,
+                public_changes(changed),
+                public=True,
+            )
         return RunView(assessment, timeline.profile, brief, self._clock, changed, self._notes.on_run(brief))

@@ -1,13 +1,17 @@
 """Incorta load jobs: a plan's groups and their attempts, each with schemas, tables and four stages."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from reportgen.config import JobSettings
 from reportgen.exports.labels import plain
 from reportgen.exports.records import Fields, Record
-from reportgen.metrics import combined_state, span_of
-from reportgen.model import ACTIVE, Counts, Run, Stage, Unit
+from reportgen.metrics import combined_state, span_of, walk
+from reportgen.model import ACTIVE, Counts, Finding, Run, Stage, Unit
+from reportgen.phrases import listed
+from reportgen.rules import finding
 from reportgen.sources.base import Console, Facts, Pane, Source
 from reportgen.sources.reading import Draft
 
@@ -240,6 +244,12 @@ def _explain_gap(run: Run, gap: int) -> str:
     return "Loaded includes duplicates in memory and rows left by earlier jobs." if gap < 0 else ""
 
 
+def _checks(run: Run, settings: JobSettings) -> Iterator[Finding]:
+    unloaded = [unit for unit in walk(run.units) if unit.kind == "table" and unit.counts.get("total_rows") == 0]
+    if names := [unit.name for unit in unloaded if "written" not in unit.counts and unit.counts.get("read")]:
+        yield finding("not-in-memory", f"Not performance-optimized, and so extracted but not loaded: {listed(names)}.")
+
+
 SOURCE = Source(
     name="incorta",
     title="Incorta",
@@ -262,4 +272,5 @@ SOURCE = Source(
     reconciled=("read", "written", "rejected"),
     one_to_one=True,
     explain_gap=_explain_gap,
+    checks=_checks,
 )

@@ -291,8 +291,8 @@ def is_envelope(data: dict[str, Any]) -> bool:
 def _saved_error(record: Record) -> str:
     if isinstance(record.raw("error"), dict) and len(record.values) < 4:
         record = record.nested("error")
-    elif not record.has("@type|code|statusCode|errorCode|error|title") and len(record.values) > 2:
-        return ""
-    elif any(isinstance(value, list) for value in record.values.values()) and record.text("@type") != "error":
-        return ""
+    elif record.text("@type") != "error":
+        has_list = any(isinstance(value, list) for value in record.values.values())
+        if has_list or (len(record.values) > 2 and not record.has("code|statusCode|errorCode|error|title")):
+            return ""
     return shortened(record.text(_ERROR_TEXT), 300) if len(record.values) < 9 else ""

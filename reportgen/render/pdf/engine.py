@@ -7,10 +7,12 @@ import sys
 from contextlib import redirect_stdout, suppress
 from datetime import datetime
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from reportgen.analysis.cache import code_version
 from reportgen.errors import PdfUnavailable
 from reportgen.phrases import listed
 from reportgen.render.pdf import fonts
@@ -20,6 +22,7 @@ from reportgen.render.tables import Table
 from reportgen.render.templates import Templates
 
 PRINTED_ROWS = 20_000
+_FONT_URL = "font://own/"
 _FONT_NOTICE = "<!-- font notice -->"
 _INSTALL_LINES = {
     "debian": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
@@ -29,7 +32,7 @@ _INSTALL_LINES = {
     "arch": "sudo pacman -S pango",
     "alpine": "apk add pango",
     "darwin": "brew install pango",
-    "win32": "install MSYS2, run `pacman -S mingw-w64-x86_64-pango`, and set WEASYPRINT_DLL_DIRECTORIES to its bin folder",
+    "win32": "install MSYS2, run `pacman -S mingw-w64-x86_64-pango`, and put its bin in WEASYPRINT_DLL_DIRECTORIES",
 }
 
 
@@ -43,7 +46,9 @@ def install_line() -> str:
     with suppress(OSError):
         release = platform.freedesktop_os_release()
         systems += [release["ID"], *release.get("ID_LIKE", "").split()]
-    return next((_INSTALL_LINES[name] for name in systems if name in _INSTALL_LINES), "install your system's pango package")
+    return next(
+        (_INSTALL_LINES[name] for name in systems if name in _INSTALL_LINES), "install your system's pango package"
+    )
 
 
 def _weasyprint() -> Any:
@@ -64,12 +69,12 @@ def _toolkit(stylesheet: str) -> tuple[Any, Any, Any]:
 
     class Fetcher(URLFetcher):  # type: ignore[misc]
         def fetch(self, url: str, headers: object = None) -> Any:
-            own = {f"https://font.invalid/{weight}": path for weight, path in fonts.FILES.items()}
+            own = {f"{_FONT_URL}{weight}": path for weight, path in fonts.FILES.items()}
             return URLFetcherResponse(url, own[url].read_bytes()) if url in own else super().fetch(url, headers)
 
     fetcher, font_config = Fetcher(allowed_protocols=["data"]), FontConfiguration()
     faces = "".join(
-        f"@font-face {{ font-family: '{fonts.FAMILY}'; font-weight: {weight}; src: url(https://font.invalid/{weight}) }}"
+        f"@font-face {{ font-family: '{fonts.FAMILY}'; font-weight: {weight}; src: url({_FONT_URL}{weight}) }}"
         for weight in fonts.FILES
     )
     return weasyprint.CSS(string=faces + stylesheet, font_config=font_config, url_fetcher=fetcher), font_config, fetcher
@@ -78,7 +83,16 @@ def _toolkit(stylesheet: str) -> tuple[Any, Any, Any]:
 class Paper:
     """A document laid out as far as its HTML, which is enough to tell whether a PDF of it exists already."""
 
-    def __init__(self, templates: Templates, template: str, evidence: Evidence, dated: datetime, *, tagged_rows: int = 150, **context: Any) -> None:
+    def __init__(
+        self,
+        templates: Templates,
+        template: str,
+        evidence: Evidence,
+        dated: datetime,
+        *,
+        tagged_rows: int = 150,
+        **context: Any,
+    ) -> None:
         self._size = templates.config.pdf.paper
         self._evidence = evidence
         self._dated = dated.replace(microsecond=0)
@@ -86,15 +100,36 @@ class Paper:
         self._listings: list[Listing] = []
         self._missing: set[str] = set()
         self._stylesheet = str(templates.stylesheet("paper"))
-        html = templates.render(template, paper=self, size=self._size, report_id=evidence.report_id, dated=self._dated, logo=templates.logo_data(), **context)
+        html = templates.render(
+            template,
+            paper=self,
+            size=self._size,
+            report_id=evidence.report_id,
+            dated=self._dated,
+            logo=templates.logo_data(),
+            **context,
+        )
         html = fonts.with_code_points(html, self._missing)
-        self._html = html.replace(_FONT_NOTICE, Markup('<p class="notice">{}</p>').format(self.notice) if self.notice else "")
-        self.identifier = hashlib.sha256(f"{self._html}{self._stylesheet}".encode()).hexdigest()[:32].encode()
+        self._html = html.replace(
+            _FONT_NOTICE, Markup('<p class="notice">{}</p>').format(self.notice) if self.notice else ""
+        )
+        self.identifier = (
+            hashlib.sha256(f"{code_version()}{self._html}{self._stylesheet}".encode()).hexdigest()[:32].encode()
+        )
 
     @property
     def notice(self) -> str:
         points = listed([f"U+{ord(character):04X}" for character in sorted(self._missing)], 5)
-        return points and f"No font here has {points}: each is printed as its code point. The attachments have the text itself."
+        return (
+            points
+            and f"No font here has {points}: each is printed as its code point. The attachments have the text itself."
+        )
+
+    def is_at(self, path: Path) -> bool:
+        """Whether this very document, unsigned, is there already. Its identifier is in a PDF's last lines."""
+        content = path.read_bytes() if path.is_file() else b""
+        forms = (self.identifier, self.identifier.hex().encode())
+        return content.endswith(b"%%EOF\n") and b"/ByteRange" not in content and any(form in content for form in forms)
 
     def listing(self, table: Table) -> tuple[int, Listing] | None:
         """For templates: a long table's number and pages, or None if it is short enough to be an HTML table."""
@@ -105,7 +140,9 @@ class Paper:
             return fonts.with_code_points(text, self._missing)
 
         rows = [
-            row if row.note.isascii() and "".join(row.cells).isascii() else row._replace(cells=list(map(printable, row.cells)), note=printable(row.note))
+            row
+            if row.note.isascii() and "".join(row.cells).isascii()
+            else row._replace(cells=list(map(printable, row.cells)), note=printable(row.note))
             for row in table.rows
         ]
         self._listings.append(Listing(table._replace(rows=rows), self._size))

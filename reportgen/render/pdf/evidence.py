@@ -106,12 +106,21 @@ def evidence(
         reportgen=__version__,
         period=period,
         totals=totals_of((run["source"], run["verdict"], run["counts"]) for run in runs),
-        attachments=[FileHash(name=file.name, size=len(file.content), sha256=hashlib.sha256(file.content).hexdigest()) for file in files],
-        inputs=[Input(name=e.name, size=e.size, sha256=e.sha256, records=e.records, options=e.options) for e in exports],
+        attachments=[
+            FileHash(name=file.name, size=len(file.content), sha256=hashlib.sha256(file.content).hexdigest())
+            for file in files
+        ],
+        inputs=[
+            Input(name=e.name, size=e.size, sha256=e.sha256, records=e.records, options=e.options) for e in exports
+        ],
         mappings={name: mapping.model_dump(exclude_unset=True) for name, mapping in config.mapping.items() if exports},
     )
     manifest = manifest.model_copy(update={"report_id": report_id(manifest)})
-    files.append(Attached(MANIFEST, manifest.model_dump_json(indent=1).encode(), "Hashes of the inputs and of the other attachments"))
+    files.append(
+        Attached(
+            MANIFEST, manifest.model_dump_json(indent=1).encode(), "Hashes of the inputs and of the other attachments"
+        )
+    )
     return Evidence(manifest.report_id, files)
 
 

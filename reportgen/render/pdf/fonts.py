@@ -25,7 +25,9 @@ def own_characters() -> frozenset[str]:
 def _system_ranges() -> list[tuple[int, int]]:
     """What the outline fonts on this machine cover. Bitmap emoji cannot go into PDF/A."""
     try:
-        listing = subprocess.run(["fc-list", "-f", "%{charset}\n", ":outline=true:color=false"], capture_output=True, text=True, check=False).stdout
+        listing = subprocess.run(
+            ["fc-list", "-f", "%{charset}\n", ":outline=true:color=false"], capture_output=True, text=True, check=False
+        ).stdout
     except OSError:
         return []
     return [(int(first, 16), int(last or first, 16)) for first, last in set(re.findall(r"(\w+)(?:-(\w+))?", listing))]
@@ -36,7 +38,9 @@ def _printable(character: str) -> bool:
     if character in own_characters() or character in "\u200c\u200d":
         return True
     # PDF/A allows no private-use character without a reading of it.
-    return unicodedata.category(character) not in ("Co", "Cn") and any(first <= ord(character) <= last for first, last in _system_ranges())
+    return unicodedata.category(character) not in ("Co", "Cn") and any(
+        first <= ord(character) <= last for first, last in _system_ranges()
+    )
 
 
 def with_code_points(text: str, missing: set[str]) -> str:

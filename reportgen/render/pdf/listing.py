@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reportgen.render.pdf import fonts
 from reportgen.render.tables import Row, Table
@@ -119,7 +119,13 @@ class Listing:
         """Each column gets what its widest cell needs, and if that is too much the widest columns give way."""
         rows, needs, header_words = self._table.rows, [], []
         for at, column in enumerate(self._table.columns):
-            extra = _MARK_WIDTH if column.kind == "status" else _INDENT * max(row.depth for row in rows) if column.kind == "name" else 0
+            extra = (
+                _MARK_WIDTH
+                if column.kind == "status"
+                else _INDENT * max(row.depth for row in rows)
+                if column.kind == "name"
+                else 0
+            )
             needs.append(extra + max(map(_width, {row.cells[at] for row in rows})) + 0.1)
             header_words.append(max(_width(word, 600) for word in [*column.label.split(), ""]) + 0.1)
         rooms = list(map(max, needs, header_words))
@@ -131,15 +137,25 @@ class Listing:
             left -= room
         else:
             flexible = [at for at, column in enumerate(self._table.columns) if column.kind in ("name", "text")] or [0]
-            return [room + (left / len(flexible) if at in flexible else 0) for at, room in enumerate(rooms)], [False] * len(rooms)
+            return [room + (left / len(flexible) if at in flexible else 0) for at, room in enumerate(rooms)], [
+                False
+            ] * len(rooms)
         return [min(room, cap) for room in rooms], [need > cap for need in needs]
 
     def _lines(self, row: Row) -> Iterator[list[Text | Box]]:
         """A row, a line at a time. Text in another font is given a line at a time too, so a row can span pages."""
         own = _widths(400)
         cells = []
-        for column, text, left, room, may_wrap in zip(self._table.columns, row.cells, self._lefts, self._rooms, self._may_wrap, strict=True):
-            inset = _INDENT * row.depth if column.kind == "name" else _MARK_WIDTH if column.kind == "status" and row.tone else 0
+        for column, text, left, room, may_wrap in zip(
+            self._table.columns, row.cells, self._lefts, self._rooms, self._may_wrap, strict=True
+        ):
+            inset = (
+                _INDENT * row.depth
+                if column.kind == "name"
+                else _MARK_WIDTH
+                if column.kind == "status" and row.tone
+                else 0
+            )
             lines = wrapped(text, room - inset) if may_wrap or not text.isprintable() else [text]
             if column.kind == "status" and row.tone:
                 cells.append((left, 0.0, [_MARKS[row.tone][0]], False, _MARKS[row.tone][1]))
@@ -147,7 +163,9 @@ class Listing:
         blocks = [cells]
         if row.note:
             inset = _INDENT * (row.depth + 1)
-            blocks.append([(inset, self._body_width - inset, wrapped(row.note, self._body_width - inset), False, _MUTED)])
+            blocks.append(
+                [(inset, self._body_width - inset, wrapped(row.note, self._body_width - inset), False, _MUTED)]
+            )
         for block in blocks:
             for at in range(max(len(cell[2]) for cell in block)):
                 yield [
@@ -216,7 +234,9 @@ def drawn_onto(pdf: bytes, listings: Sequence[tuple[int, Listing]], paper: str) 
 
     _widths(600)
     drawing = io.BytesIO()
-    canvas = Canvas(drawing, pagesize=PAGE_SIZES[paper], invariant=True, initialFontName=_FONT[400], pageCompression=0)
+    # Its first font would otherwise be Helvetica, which is not embedded, as PDF/A requires.
+    first_font: dict[str, Any] = {"initialFontName": _FONT[400]}
+    canvas = Canvas(drawing, pagesize=PAGE_SIZES[paper], invariant=True, pageCompression=0, **first_font)
     for _, listing in listings:
         listing.draw(canvas)
     canvas.save()
@@ -225,9 +245,11 @@ def drawn_onto(pdf: bytes, listings: Sequence[tuple[int, Listing]], paper: str) 
         pages = list(document.pages)
         for number, layer in zip(numbers, overlay.pages, strict=True):
             page = pages[number]
-            # WeasyPrint's pages share one set of resources, which each added layer would otherwise lengthen.
-            page.Resources = pikepdf.Dictionary({**page.Resources, "/XObject": pikepdf.Dictionary({})})
-            page.add_overlay(layer, name=pikepdf.Name.Listing)
+            form = document.copy_foreign(layer.as_form_xobject())
+            # WeasyPrint's pages share one set of resources, so each gets a copy to name its own layer in.
+            page.Resources = pikepdf.Dictionary({**page.Resources, "/XObject": pikepdf.Dictionary(Listing=form)})
+            page.contents_add(b"q\n", prepend=True)
+            page.contents_add(b"\nQ /Listing Do")
         result = io.BytesIO()
         document.save(result, deterministic_id=True, fix_metadata_version=False)
     return result.getvalue()

@@ -36,7 +36,9 @@ def load_signer(certificate: Certificate) -> "SimpleSigner":
     _require_pyhanko("Signing")
     from pyhanko.sign.signers import SimpleSigner
 
-    signer: SimpleSigner | None = SimpleSigner.load_pkcs12(certificate.path, passphrase=certificate.passphrase.encode() or None)
+    signer: SimpleSigner | None = SimpleSigner.load_pkcs12(
+        certificate.path, passphrase=certificate.passphrase.encode() or None
+    )
     if signer is None:
         raise UsageError(f"{certificate.path} cannot be opened: it is no PKCS#12 file, or the passphrase is wrong.")
     return signer

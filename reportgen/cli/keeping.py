@@ -1,0 +1,123 @@
+"""`init`, `history` and `schema`."""
+
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from reportgen.cli import options
+from reportgen.cli.terminal import emit, progress, say
+from reportgen.errors import UsageError
+from reportgen.phrases import listed
+
+SCHEMAS = {
+    "inspect": ("analysis.contract", "Inspection"),
+    "summary": ("summary.model", "Summary"),
+    "status": ("publish.overview", "SiteStatus"),
+    "history": ("history.dump", "Line"),
+    "facts": ("render.pdf.evidence", "Facts"),
+    "manifest": ("render.pdf.evidence", "Manifest"),
+}
+
+
+@click.command()
+@click.option(
+    "--config", "path", type=options.FILE, default="reportgen.toml", show_default=True, help="The file to write."
+)
+def init(path: Path) -> None:
+    """Write a commented reportgen.toml.
+
+    \b
+    Example:
+      reportgen init
+    """
+    from reportgen.render.files import write_whole
+    from reportgen.render.templates import BUILT_IN
+
+    if path.exists():
+        raise UsageError(f"{path} exists already, and was left as it is.")
+    write_whole(path, (BUILT_IN / "reportgen.toml").read_bytes())
+    say(f"Open {path}")
+
+
+@click.group()
+def history() -> None:
+    """Back up, move or correct history.
+
+    \b
+    Example:
+      reportgen history export --out history.jsonl
+    """
+
+
+@history.command()
+@click.option("--out", type=options.FILE, help="Write this file, whole or not at all. [default: standard output]")
+@options.history
+@options.config
+def export(out: Path | None, history: Path | None, config_path: Path | None) -> None:
+    """Write history as JSON Lines, which `build` reads back with nothing lost.
+
+    \b
+    Example:
+      reportgen history export --out history.jsonl
+    """
+    from reportgen.api.stored import stored_history
+    from reportgen.history.dump import dump_lines
+    from reportgen.render.files import write_whole
+
+    with stored_history(options.settings(config_path, history), progress) as stored:
+        lines = (line + b"\n" for line in dump_lines(stored))
+        if out:
+            write_whole(out, lines)
+            say(f"Wrote {out}")
+        else:
+            for line in lines:
+                emit(line, "json")
+
+
+@history.command()
+@click.argument("export", metavar="NAME|SHA256")
+@options.history
+@options.config
+def forget(export: str, history: Path | None, config_path: Path | None) -> None:
+    """Remove one export from history, with the runs that only it holds.
+
+    Name it by its file name, or by the start of its SHA-256 as the site's Sources page shows it.
+
+    \b
+    Example:
+      reportgen history forget wrong_org.json
+    """
+    from reportgen.api.stored import stored_history
+
+    with stored_history(options.settings(config_path, history), progress) as stored:
+        found = [
+            each
+            for each in stored.exports()
+            if export in each.names or (len(export) > 7 and each.sha256.startswith(export))
+        ]
+        if len(found) != 1:
+            choices = f" Name one by its hash: {listed([each.sha256[:12] for each in found], 10)}." if found else ""
+            raise UsageError(f"History has {len(found) or 'no'} exports that match '{export}'.{choices}")
+        stored.forget(found[0].sha256)
+        stored.commit()
+    say(f"Removed {found[0].name}. Run `reportgen build` to bring the site up to date.")
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(SCHEMAS)))
+def schema(name: str) -> None:
+    """Print the JSON Schema of one of the JSON outputs.
+
+    \b
+    Example:
+      reportgen schema summary
+    """
+    import json
+
+    module, model = SCHEMAS[name]
+    described = getattr(import_module(f"reportgen.{module}"), model).model_json_schema()
+    emit(
+        json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **described}, indent=1).encode() + b"\n",
+        "json",
+    )
