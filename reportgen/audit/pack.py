@@ -98,7 +98,7 @@ def _caveats(population: Population) -> list[str]:
             "run numbers are in no export",
         ),
         (sum(job.unfinished for job in coverage), "run had not ended", "runs had not ended"),
-        (len(days), "day is not covered for every system", "days are not covered for every system"),
+        (len(days), "day lacks an export from a system", "days lack an export from a system"),
         (population.undated, "run has no time, and so is in no period", "runs have no time, and so are in no period"),
     ]
     return [counted(*count) for count in counts if count[0]]

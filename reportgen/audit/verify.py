@@ -63,7 +63,7 @@ def verify(path: Path, exports: Sequence[ExportPath] = (), trusted_roots: Sequen
     )
     found.expect(
         list(_attachment_differences(manifest, attachments)),
-        f"All {len(manifest.attachments)} attachments match their hashes in the manifest.",
+        f"The {len(manifest.attachments)} attachments match their hashes in the manifest.",
     )
     try:
         runs = json.loads(attachments[FACTS])["runs"]

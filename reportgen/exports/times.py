@@ -19,7 +19,8 @@ _OFFSETS = {"z": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": 
 _OFFSETS |= {"cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
 _MORNING, _AFTERNOON = r"a\.? ?m\b\.?|午前|上午|오전", r"p\.? ?m\b\.?|午後|下午|오후"
 _CLOCK = re.compile(
-    rf"(?:(?P<before>{_MORNING}|{_AFTERNOON}) ?)?(?<![\d+:])(?P<hour>\d{{1,2}})(?::|(?<=[ t]\d\d)[.h](?=\d\d(?:\.\d\d)?$))"
+    rf"(?:(?P<before>{_MORNING}|{_AFTERNOON}) ?)?(?<![\d+:])(?P<hour>\d{{1,2}})"
+    r"(?::|(?<=[ t]\d\d)[.h](?=\d\d(?:\.\d\d)?$))"
     rf"(?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{{1,9}}))?)? ?(?P<after>{_MORNING}|{_AFTERNOON})?"
     r" ?\(?(?P<zone>[a-z]{1,4}\b)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?\)?"
 )

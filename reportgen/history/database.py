@@ -63,6 +63,7 @@ def connect(path: Path | None, on_wait: Callable[[], None]) -> sqlite3.Connectio
     # A short timeout and our own loop, because SQLite does not notice Ctrl-C while it waits.
     database = sqlite3.connect(path or ":memory:", timeout=0.25, isolation_level=None)
     try:
+        database.execute("PRAGMA temp_store = MEMORY")
         lock(database, path, on_wait)
         _check(database, path)
     except BaseException:
@@ -112,4 +113,3 @@ def _check(database: sqlite3.Connection, path: Path | None) -> None:
         )
     elif (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
         raise damaged(path, verdict.splitlines()[-1])
-    database.execute("PRAGMA temp_store = MEMORY")

@@ -30,6 +30,7 @@ COLOURS = {
     "c4": "#6d7787",
 }
 _WIDTH = 1000
+_LINE_WIDTH = 300  # near its size on paper, where a stroke is stretched with the rest
 _ROW = 20
 _HEIGHT = 160
 _TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
@@ -167,7 +168,7 @@ def lines(
     drawn = []
     for place, (_, points) in enumerate(series):
         scaled = [
-            (2 + (time - start) / (end - start or 1) * (_WIDTH - 4), _HEIGHT - 2 - value / top * (_HEIGHT - 4))
+            (2 + (time - start) / (end - start or 1) * (_LINE_WIDTH - 4), _HEIGHT - 2 - value / top * (_HEIGHT - 4))
             for time, value in points
         ]
         drawn.append(_line(_thinned(scaled), series_colour(2 * place), dashed=place > 0))
@@ -176,7 +177,7 @@ def lines(
         for place, (name, _) in enumerate(series)
     ]
     return Chart(
-        _svg(label, _HEIGHT, {"rule": _rules()}, "".join(drawn)),
+        _svg(label, _HEIGHT, {"rule": _rules()}, "".join(drawn), _LINE_WIDTH),
         y_labels=[show(top), show(top / 2), "0"],
         legend=legend,
         title=label,
@@ -184,12 +185,12 @@ def lines(
 
 
 def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    """At most a lowest and a highest point for every two units of width, so that no dip or spike is lost."""
-    if len(points) <= _WIDTH:
+    """At most a lowest and a highest point for each unit of width, so that no dip or spike is lost."""
+    if len(points) <= 2 * _LINE_WIDTH:
         return points
     buckets: dict[float, list[tuple[float, float]]] = {}
     for point in points:
-        buckets.setdefault(point[0] // 2, []).append(point)
+        buckets.setdefault(point[0] // 1, []).append(point)
     return [
         point
         for bucket in buckets.values()

@@ -10,7 +10,7 @@ from reportgen import phrases
 from reportgen.analysis.assessment import Assessment
 from reportgen.analysis.brief import Brief, Usual
 from reportgen.analysis.changes import Changes
-from reportgen.analysis.checks import count_label
+from reportgen.analysis.checks import count_label, difference
 from reportgen.analysis.notes import Note
 from reportgen.analysis.timeline import Profile
 from reportgen.history.identity import seconds
@@ -23,7 +23,7 @@ from reportgen.render.clock import Clock
 from reportgen.render.tables import TONES, WORDS, Column, Row, Table, status_word, table_of
 from reportgen.render.unit_tables import Placed, UnitTables, count_keys, placed, plural, property_text, unit_name
 
-_TIMELINE_ROWS = 30
+_TIMELINE_ROWS = 20
 _MOST_ALERTS = 200
 _MOST_ORIGINS = 12
 _DIAGRAM_ENDS = ("Source", "Source Type", "Target", "Target Type")
@@ -203,12 +203,14 @@ class RunView:
         return [by_unit[id(unit)] for unit in self.assessment.exceptions]
 
     def exceptions(self, most: int, note_length: int = 0) -> Table:
-        table = self._tables.units(self.exception_rows[:most], as_tree=False)
-        if note_length:
-            return table._replace(
-                rows=[row._replace(note=phrases.shortened(row.note, note_length)) for row in table.rows]
-            )
-        return table
+        shown = self.exception_rows[:most]
+        table = self._tables.units(shown, as_tree=False)
+        rows = []
+        for row, (unit, _) in zip(table.rows, shown, strict=True):
+            gap = difference(unit.counts) if self.assessment.unexplained and not unit.units else None
+            note = "\n".join(filter(None, [f"{abs(gap):,} unaccounted for." if gap else "", row.note]))
+            rows.append(row._replace(note=phrases.shortened(note, note_length) if note_length else note))
+        return table._replace(rows=rows)
 
     def units(self, start: int = 0, end: int | None = None) -> Table:
         """The tree, if all of it is asked for; else a slice of the list with the exceptions first."""
@@ -323,6 +325,7 @@ class RunView:
     @property
     def facts(self) -> list[tuple[str, str]]:
         run, clock = self.run, self.clock
+        drawn = _DIAGRAM_ENDS if self.assessment.source.diagram else ()
         facts = [
             ("Started", clock.second(run.started)),
             (
@@ -336,7 +339,7 @@ class RunView:
             ("Job id", run.job_id if run.job_id != run.job else ""),
             ("Scope", run.scope),
             ("Owner", "" if self.public else self.profile.settings.owner),
-            *((label, property_text(value, clock)) for label, value in run.properties.items()),
+            *((label, property_text(value, clock)) for label, value in run.properties.items() if label not in drawn),
         ]
         return [(label, value) for label, value in facts if value]
 

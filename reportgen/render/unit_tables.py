@@ -84,7 +84,10 @@ class UnitTables:
         before = [(Column(heading, "name"), names), (Column("Status", "status"), statuses)]
         if len(kinds) > 1:
             before.append(
-                (Column("Kind"), [f"{unit.kind} {unit.id}" if len(unit.id) < 9 else unit.kind for unit in units])
+                (
+                    Column("Kind", "short"),
+                    [f"{unit.kind} {unit.id}".strip() if len(unit.id) < 9 else unit.kind for unit in units],
+                )
             )
         if "file" in kinds:
             before.append((Column("Transfers"), [", ".join(stage.name for stage in unit.stages) for unit in units]))

@@ -130,6 +130,8 @@ def _objects(draft: Draft) -> list[Unit]:
         }
         stages = [Stage(name=stage, **draft.outcome(row, fields)) for stage, fields in given.items()]
         more: Facts = {"stages": stages, "counts": _counts_of(stages) | row.counts(_COUNTS)} if stages else {}
+        if stages and not row.has(fields.started):
+            more["started"], more["ended"] = span_of(stages)
         unnamed_id = "" if row.text(_NAME) else f"{stem_of(draft.reading.path.name)}, {row.place}"
         return draft.unit(
             row,

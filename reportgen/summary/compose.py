@@ -171,7 +171,8 @@ class _JobReview:
     def _thresholds(self) -> Iterator[Item]:
         settings, counts = self._timeline.settings, figures(self.real)
         if settings.min_success_rate is not None and 100 * counts.succeeded < settings.min_success_rate * counts.runs:
-            detail = f"{phrases.percent(counts.succeeded, counts.runs)} of runs succeeded, under {settings.min_success_rate:g}%"
+            rate = phrases.percent(counts.succeeded, counts.runs)
+            detail = f"{rate} of runs succeeded, under {settings.min_success_rate:g}%"
             yield self._item("threshold", self.real[-1], detail, "", "threshold")
         if (most := settings.max_rejected) is not None:
             over = [

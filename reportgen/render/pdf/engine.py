@@ -18,6 +18,7 @@ from reportgen.phrases import listed
 from reportgen.render.pdf import fonts
 from reportgen.render.pdf.evidence import Evidence
 from reportgen.render.pdf.listing import Listing, drawn_onto
+from reportgen.render.pdf.measure import GAP, column_rooms
 from reportgen.render.tables import Table
 from reportgen.render.templates import Templates
 
@@ -131,21 +132,33 @@ class Paper:
         forms = (self.identifier, self.identifier.hex().encode())
         return content.endswith(b"%%EOF\n") and b"/ByteRange" not in content and any(form in content for form in forms)
 
-    def listing(self, table: Table) -> tuple[int, Listing] | None:
-        """For templates: a long table's number and pages, or None if it is short enough to be an HTML table."""
-        if len(table.rows) <= self._tagged_rows and sum(len(row.note) for row in table.rows) < 100_000:
-            return None
+    def _printable(self, table: Table) -> Table:
+        """Code points are put in before the text is measured."""
 
         def printable(text: str) -> str:
             return fonts.with_code_points(text, self._missing)
 
         rows = [
             row
-            if row.note.isascii() and "".join(row.cells).isascii()
+            if (row.note + "".join(row.cells)).isascii()
             else row._replace(cells=list(map(printable, row.cells)), note=printable(row.note))
             for row in table.rows
         ]
-        self._listings.append(Listing(table._replace(rows=rows), self._size))
+        return Table([column._replace(label=printable(column.label)) for column in table.columns], rows)
+
+    def widths(self, table: Table) -> list[float]:
+        """For templates: a short table's columns. Left to find them itself, WeasyPrint takes ten times as long."""
+        widths = [room.width + GAP for room in column_rooms(self._printable(table), self._size)]
+        return [round(width, 1) for width in [*widths[:-1], widths[-1] - GAP]]
+
+    def listing(self, table: Table) -> tuple[int, Listing] | None:
+        """For templates: a long table's number and pages, or None if it is short enough to be an HTML table."""
+        if (
+            len(table.rows) <= self._tagged_rows
+            and sum(len(row.note) + sum(map(len, row.cells)) for row in table.rows) < 150_000
+        ):
+            return None
+        self._listings.append(Listing(self._printable(table), self._size))
         return len(self._listings), self._listings[-1]
 
     def pdf(self) -> Pdf:

@@ -14,11 +14,13 @@ FAMILY = "Report Sans"
 
 
 @cache
-def own_characters() -> frozenset[str]:
+def own_widths(weight: int) -> dict[str, float]:
+    """The characters of our typeface, and the width of each in ems."""
     from fontTools.ttLib import TTFont
 
-    with TTFont(FILES[400], lazy=True) as font:
-        return frozenset(map(chr, font.getBestCmap()))
+    with TTFont(FILES[weight], lazy=True) as font:
+        metrics, em = font["hmtx"], font["head"].unitsPerEm
+        return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
 
 
 @cache
@@ -35,7 +37,7 @@ def _system_ranges() -> list[tuple[int, int]]:
 
 @cache
 def _printable(character: str) -> bool:
-    if character in own_characters() or character in "\u200c\u200d":
+    if character in own_widths(400) or character in "\u200c\u200d":
         return True
     # PDF/A allows no private-use character without a reading of it.
     return unicodedata.category(character) not in ("Co", "Cn") and any(
