@@ -21,7 +21,9 @@ def _tree_megabytes(pid: int) -> float:
     with suppress(OSError, StopIteration):
         lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
         own = int(next(line for line in lines if line.startswith("Pss:")).split()[1]) / 1024
-        children = [child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
+        children = [
+            child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+        ]
         return own + sum(_tree_megabytes(int(child)) for child in children)
     return 0
 

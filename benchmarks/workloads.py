@@ -54,14 +54,26 @@ def _text(time: datetime) -> str:
 
 def console_rows(runs: list[Run]) -> Iterator[list[object]]:
     """Mass ingestion's pages, one after another: each table has a status, two times and four counts."""
-    header = "Ingestion Objects,Status,Start Time,End Time,Source Rows,Source Errors,Target Rows,Target Errors,Error Message"
+    header = (
+        "Ingestion Objects,Status,Start Time,End Time,Source Rows,Source Errors,Target Rows,Target Errors,Error Message"
+    )
     for run in runs:
         yield ["Mass Ingestion Specification", run.job]
         yield from (["Start Time", _text(run.steps[0].start)], ["End Time", _text(run.steps[-1].end)])
         yield from (["Status", "Failed" if run.error else "Completed"], [], header.split(","))
         for name, start, end, rows, error in run.steps:
             lost = rows if error else 0
-            yield [name, "Failed" if error else "Completed", _text(start), _text(end), rows, 0, rows - lost, lost, error]
+            yield [
+                name,
+                "Failed" if error else "Completed",
+                _text(start),
+                _text(end),
+                rows,
+                0,
+                rows - lost,
+                lost,
+                error,
+            ]
         yield []
 
 
@@ -113,8 +125,17 @@ def write_allure(folder: Path, runs: list[Run]) -> None:
 
     for run in runs:
         name = f"{run.job}-{run.number}"
-        steps = [result(s.name, s.start, s.end, s.error) | {"parameters": [{"name": "rows", "value": str(s.rows)}]} for s in run.steps]
-        own = {"uuid": name, "historyId": name, "fullName": name, "labels": [{"name": "suite", "value": run.job}], "steps": steps}
+        steps = [
+            result(s.name, s.start, s.end, s.error) | {"parameters": [{"name": "rows", "value": str(s.rows)}]}
+            for s in run.steps
+        ]
+        own = {
+            "uuid": name,
+            "historyId": name,
+            "fullName": name,
+            "labels": [{"name": "suite", "value": run.job}],
+            "steps": steps,
+        }
         write_json(folder / f"{name}-result.json", result(name, run.steps[0].start, run.steps[-1].end, run.error) | own)
 
 
@@ -125,7 +146,15 @@ def file_events(count: int) -> Iterator[list[object]]:
         start = _text(LAST_NIGHT + timedelta(seconds=at // 20))
         remark = "Access denied for the landing bucket" if failed else ""
         name = f"partner_{at % 97:02}/orders_{at:07}.csv"
-        yield [name, chance.randrange(10**7), "Failed" if failed else "Success", "S3Upload", start, chance.randrange(9000), remark]
+        yield [
+            name,
+            chance.randrange(10**7),
+            "Failed" if failed else "Success",
+            "S3Upload",
+            start,
+            chance.randrange(9000),
+            remark,
+        ]
 
 
 def file_run(count: int) -> Iterator[list[object]]:
@@ -136,6 +165,15 @@ def file_run(count: int) -> Iterator[list[object]]:
 
 def session_log(commits: int) -> str:
     head = "WRITER_1_*_1> WRT_8167 [2026-11-03 01:00:00.000] "
-    block = head + "Commit point\nTarget: T (Instance Name: [T])\nInserted rows - Requested: %d Applied: %d Rejected: 0 Affected: %d\n"
+    block = (
+        head
+        + "Commit point\nTarget: T (Instance Name: [T])\n"
+    block += "Inserted rows - Requested: %d Applied: %d Rejected: 0 Affected: %d\n"
+    )
     opening = head + "Initializing session [s_big] at [Tue Nov 03 01:00:00 2026].\n"
-    return opening + "".join(block % (at, at, at) for at in range(commits)) + head + "Session run completed successfully.\n"
+    return (
+        opening
+        + "".join(block % (at, at, at) for at in range(commits))
+        + head
+        + "Session run completed successfully.\n"
+    )

@@ -52,28 +52,30 @@ class _Measure:
             self._residuals.append(_Sample(position, _log_ratio(value, usual.median)))
 
     def usual(self, oldest: int, when: datetime, *, hourly: bool) -> Usual | None:
-        recent = _since(self._recent, oldest)
         peers = _since(self._slots.get((when.weekday(), when.hour)), oldest)
         if len(peers) < _FEWEST_PEERS and not hourly:
             peers = _since(self._slots.get(when.weekday()), oldest)
-        if len(recent) < _FEWEST_RUNS or (hourly and not peers):
+        if len(self._recent) < _FEWEST_RUNS or self._recent[-_FEWEST_RUNS].position < oldest or (hourly and not peers):
             return None
         if len(peers) < _FEWEST_PEERS:
             # Too few of this weekday to know its level: only what is outside all recent runs is unusual.
-            everything = sorted(recent)[1:-1] + peers  # less the extremes, which may be faults themselves
+            everything = (
+                sorted(_since(self._recent, oldest))[1:-1] + peers
+            )  # less the extremes, which may be faults themselves
             return Usual(
-                median=median(peers or recent),
+                median=median(peers or everything),
                 low=min(everything) / _LEAST_FACTOR,
                 high=max(everything) * _LEAST_FACTOR,
             )
         expected = median(peers)
         residuals = _since(self._residuals, oldest)
+        latest = residuals[-5:]
         if len(residuals) < _FEWEST_RUNS:
             residuals += [_log_ratio(value, expected) for value in peers]
         factor = max(_LEAST_FACTOR, math.exp(min(_SIGMAS * 1.4826 * median(map(abs, residuals)), 20)))
         low, high = expected / factor, expected * factor
         # After a lasting change, the new level is usual long before every weekday has seen it.
-        if len(latest := _since(self._residuals, oldest)[-5:]) == 5:
+        if len(latest) == 5:
             shift = math.exp(median(latest))
             low, high = (
                 (low * shift, high) if shift < 1 / factor else (low, high * shift) if shift > factor else (low, high)

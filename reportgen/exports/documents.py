@@ -139,7 +139,7 @@ def _element(element: "Element", depth: int) -> Any:
 def _delimited(text: str) -> Document:
     # csv.Sniffer needs rows of one width, which a table under label and value pairs does not have.
     declared = re.match(r"sep=(.)\s", text)
-    separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(text[:32_000], mark))
+    separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(text[:16_000], mark))
     encoded = text.encode()  # a StringIO would take four bytes a character
 
     def rows() -> Iterator[Row]:
@@ -159,6 +159,8 @@ def _delimited(text: str) -> Document:
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:
     """How well a separator splits a sample: by the rows that it splits at all, then by the cells that line up."""
+    if separator not in sample:
+        return 0, 0
     rows = csv.reader(io.StringIO(sample, newline=None), delimiter=separator, skipinitialspace=True)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return widths.total(), max((width * count for width, count in widths.items()), default=0)

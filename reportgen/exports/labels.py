@@ -53,7 +53,7 @@ class Columns(dict[str, Key | None]):
         return key
 
     def has(self, *labels: str) -> bool:
-        return all(self[label] is not None for label in labels)
+        return None not in map(self.__getitem__, labels)
 
 
 @lru_cache(maxsize=512)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from reportgen.exports.documents import Row
@@ -73,6 +74,12 @@ def _label(cell: Any) -> str:
     return plain(cell) if isinstance(cell, str) else ""
 
 
+@lru_cache(maxsize=256)
+def _columns(written: tuple[tuple[int, str], ...]) -> Columns:
+    """A file repeats its headers, and a `Columns` keeps what has been worked out about it."""
+    return Columns(dict(written))
+
+
 class _Scan:
     def __init__(self, cells: Cells, vocabulary: Vocabulary) -> None:
         self.pages = [Page()]
@@ -119,13 +126,14 @@ class _Scan:
 
     def _take_header(self, row: Sequence[Any], filled: list[int], place: str) -> bool:
         known = self._vocabulary.labels
-        if not any(_label(row[at]) in known for at in filled):
+        # A pair has one label; a header of one or two columns has nothing else.
+        if sum(_label(row[at]) in known for at in filled) < (len(filled) if len(filled) < 3 else 1):
             return False
         spellings = [{at: str(row[at]) for at in filled}]
         if self._above and not (self._table and not self._after_gap and self._table.records):
             spellings.append(self._under_groups(row))
         written = max(spellings, key=lambda labels: sum(plain(label) in known for label in labels.values()))
-        columns = Columns(written)
+        columns = _columns(tuple(written.items()))
         if len(row) > 1 and len(filled) == 1 and self._table and not self._after_gap:
             return False
         if not self._vocabulary.is_header(columns):
@@ -139,10 +147,11 @@ class _Scan:
             page.strays = [stray for stray in page.strays if stray.values is not self._above]
             if page.tables and page.tables[-1] is self._table and not self._table.records:
                 page.tables.pop()
-        labels = [plain(label) for label in written.values()]
         self._table = Table(columns)
-        if twice := next((label for label in written.values() if labels.count(plain(label)) > 1), None):
-            self._table.faults += [f"{place}: the column '{twice}' appears twice"] * (plain(twice) in known)
+        if len(columns.keys_by_label) < len(written):
+            again = (label for at, label in written.items() if columns.keys_by_label.get(plain(label)) != at)
+            if twice := next((label for label in again if plain(label) in known), None):
+                self._table.faults.append(f"{place}: the column '{twice}' appears twice")
         page.tables.append(self._table)
         self._header, self._first, self._after_gap, self._in_stray = row, filled[0], False, False
         return True

@@ -104,7 +104,7 @@ class Record:
     def error_text(self, label: str) -> str:
         """A message, unless it only says that there is none."""
         text = self.text(label)
-        return "" if len(text) < 30 and plain(text) in _NO_ERROR else text
+        return "" if text and len(text) < 30 and plain(text) in _NO_ERROR else text
 
     def count(self, label: str) -> int | None:
         return self._read(label, self.cells.numbers.count)

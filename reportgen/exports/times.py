@@ -56,7 +56,17 @@ class Times:
         """The instant in UTC. `wall_zone` is for times that end in Z and are not UTC."""
         moment = None
         if type(value) is str and value[4:5] == "-":
-            try:  # noqa: SIM105 (contextlib.suppress would double the time of this, the usual, path)
+            try:
+                # Giving the parser the offset is much quicker than adding it afterwards.
+                if (
+                    self._zone is UTC
+                    and len(value) == 19
+                    and value[16] == ":"
+                    and not wall_zone
+                    and "199" < value < "22"
+                ):
+                    self._zone_used = True
+                    return datetime.fromisoformat(value + "Z")
                 moment = datetime.fromisoformat(value)
             except ValueError:
                 pass

@@ -84,7 +84,7 @@ def offers(run: Run) -> list[Offer]:
 def claims(run: Run) -> list[Claim]:
     start, end = seconds(run.started or run.ended), seconds(reach_of(run))
     earliest, latest = (start - _ZONE_SLACK, end + _ZONE_SLACK) if start else (-math.inf, math.inf)
-    parts = [*run.links, *(link for unit in walk(run.units, superseded=True) for link in unit.links)]
+    parts = [*run.links, *(link for unit in walk(run.units, superseded=True) if unit.links for link in unit.links)]
     found = [Claim(part_token(run.scope, name), earliest, latest, as_part=True) for name in parts]
     if run.job_guessed and run.job_id:
         return found

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
+
+from markupsafe import Markup
 
 from reportgen.analysis.brief import Brief
 from reportgen.analysis.notes import Note
@@ -15,14 +18,6 @@ from reportgen.render.templates import Templates
 
 PdfChoice = Literal["latest", "all", "none"]
 
-SECTIONS = (
-    ("", "Overview"),
-    ("jobs/", "Jobs"),
-    ("days/", "Days"),
-    ("incidents/", "Incidents"),
-    ("errors/", "Errors"),
-    ("sources/", "Sources"),
-)
 GRID_DAYS = 30
 LIST_ROWS = 200
 
@@ -46,7 +41,7 @@ class Plan:
     def public(self) -> bool:
         return self.config.site.public
 
-    @property
+    @cached_property
     def grid_days(self) -> list[date]:
         """Up to today, unless that would leave the grid all but empty."""
         clock = self.templates.clock
@@ -61,9 +56,17 @@ class Plan:
         return root + run_path(job_key, brief.key) if brief.heard >= self.oldest_page else ""
 
     def render(self, template: str, path: str, **context: object) -> str:
-        logo = self.config.site.logo
-        folder = path.partition("/")[0] + "/" if "/" in path else ""
-        context |= {"section": folder, "site_sections": SECTIONS[:4] if self.public else SECTIONS}
+        root, section = "../" * path.count("/"), path[: path.find("/") + 1]
         return self.templates.render(
-            template, root="../" * path.count("/"), logo=f"assets/logo{logo.suffix.lower()}" if logo else "", **context
+            template, root=root, navigation=_navigation(self.templates, root, section), **context
         )
+
+
+@lru_cache(maxsize=32)
+def _navigation(templates: Templates, root: str, section: str) -> Markup:
+    logo = templates.config.site.logo
+    return Markup(templates.render("navigation.html", root=root, section=section, logo=logo and logo_path(logo)))
+
+
+def logo_path(logo: Path) -> str:
+    return f"assets/logo{logo.suffix.lower()}"

@@ -17,7 +17,7 @@ from reportgen.publish.folder import Shelf, prepare_folder, sweep
 from reportgen.publish.history_pages import HistoryPages
 from reportgen.publish.job_pages import JobPublisher, JobResult
 from reportgen.publish.overview import publish_overview
-from reportgen.publish.plan import PdfChoice, Plan
+from reportgen.publish.plan import PdfChoice, Plan, logo_path
 from reportgen.publish.run_pages import PDFS_A_TASK, PdfMaker, PdfTask
 from reportgen.render.paths import oldest_run_page
 from reportgen.render.templates import Templates
@@ -141,7 +141,7 @@ def _publish_assets(plan: Plan, shelf: Shelf) -> None:
     shelf.put(plan.salt, "assets/site.js", plan.templates.render("site.js"))
     shelf.put(plan.salt, "assets/icon.svg", plan.templates.render("icon.svg"))
     if logo := plan.config.site.logo:
-        shelf.put(plan.salt, f"assets/logo{logo.suffix.lower()}", logo.read_bytes())
+        shelf.put(plan.salt, logo_path(logo), logo.read_bytes())
 
 
 def _stray_notes(notes: Sequence[Note], published: Sequence[JobResult]) -> list[str]:

@@ -1,9 +1,17 @@
 """Times in the one zone that a report uses throughout."""
 
 from datetime import date, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 Time = datetime | float | None  # a float is epoch seconds, and 0 is no time
+
+_SECONDS = [f":{second:02}" for second in range(60)]
+
+
+@lru_cache(maxsize=4096)
+def _minute(zone: ZoneInfo, minutes: float) -> str:
+    return datetime.fromtimestamp(minutes * 60, zone).isoformat(" ")[:16]
 
 
 class Clock:
@@ -15,7 +23,10 @@ class Clock:
         return time.astimezone(self.zone) if isinstance(time, datetime) else datetime.fromtimestamp(time, self.zone)
 
     def second(self, time: Time) -> str:
-        return self.local(time).isoformat(" ")[:19] if time else ""
+        if not time:
+            return ""
+        minutes, seconds = divmod(time.timestamp() if isinstance(time, datetime) else time, 60)
+        return _minute(self.zone, minutes) + _SECONDS[int(seconds)]
 
     def minute(self, time: Time) -> str:
         return self.second(time)[:16]
@@ -27,11 +38,12 @@ class Clock:
         if not time:
             return "an unknown time"
         local = self.local(time)
-        return f"{day_words(local.date())}, {local:%H:%M %Z}"
+        return f"{day_words(local.date())}, {local.hour:02}:{local.minute:02} {local.tzname()}"
 
     def midnight(self, day: date) -> float:
         return datetime(day.year, day.month, day.day, tzinfo=self.zone).timestamp()
 
 
+@lru_cache(maxsize=1024)
 def day_words(day: date) -> str:
     return f"{day:%a} {day.day} {day:%b %Y}"

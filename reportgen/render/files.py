@@ -28,11 +28,15 @@ def write_whole(path: str | Path, content: bytes | Iterable[bytes], scratch: str
     folder = os.path.dirname(path) or "."  # noqa: PTH120 (a build does this for every page, and pathlib is slow)
     temporary = f"{scratch or folder}/{TEMPORARY_PREFIX}{os.getpid()}"
     try:
-        if not os.path.isdir(folder):  # noqa: PTH112
+        if scratch is None:
             Path(folder).mkdir(parents=True, exist_ok=True)
         with open(temporary, "wb") as file:  # noqa: PTH123
             file.writelines([content] if isinstance(content, bytes) else content)
-        os.replace(temporary, path)  # noqa: PTH105
+        try:
+            os.replace(temporary, path)  # noqa: PTH105
+        except FileNotFoundError:
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            os.replace(temporary, path)  # noqa: PTH105
     except BaseException as error:
         with suppress(OSError):
             Path(temporary).unlink()

@@ -65,10 +65,9 @@ class RunView:
         verdict = self.assessment.verdict
         self.verdict = "skipped" if verdict == "ok" and run.state == "skipped" else verdict
         self.tone, self.word = TONES[self.verdict], WORDS[self.verdict]
-        self.rows = list(placed(run.units))
+        self.rows = placed(run.units)
         self._tables = UnitTables(self.assessment, self.clock)
-        self._leaves = [row for row in self.rows if not row.unit.units]
-        kinds = list(dict.fromkeys(row.unit.kind for row in self._leaves))
+        kinds = list({row.unit.kind for row in self.rows if not row.unit.units})
         self.kinds = (
             plural(kinds[0])
             if len(kinds) == 1
@@ -206,7 +205,7 @@ class RunView:
         shown = self.exception_rows[:most]
         table = self._tables.units(shown, as_tree=False)
         rows = []
-        for row, (unit, _) in zip(table.rows, shown, strict=True):
+        for row, (unit, *_) in zip(table.rows, shown, strict=True):
             gap = difference(unit.counts) if self.assessment.unexplained and not unit.units else None
             note = "\n".join(filter(None, [f"{abs(gap):,} unaccounted for." if gap else "", row.note]))
             rows.append(row._replace(note=phrases.shortened(note, note_length) if note_length else note))
@@ -253,14 +252,14 @@ class RunView:
         timed = [
             row
             for row in self.rows
-            if row.unit.started and not (row.unit.units and any(child.started for child in row.unit.units))
+            if row.start and not (row.unit.units and any(child.started for child in row.unit.units))
         ]
         if len(timed) < 2 and not (timed and len(timed[0].unit.stages) > 1):
             return None
         shown = timed
         if len(timed) > _TIMELINE_ROWS:
-            telling = sorted(timed, key=lambda row: (row.unit.state != "failed", -(duration_of(row.unit) or 0)))
-            shown = sorted(telling[:_TIMELINE_ROWS], key=lambda row: seconds(row.unit.started))
+            telling = sorted(timed, key=lambda row: (row.unit.state != "failed", -(row.duration or 0)))
+            shown = sorted(telling[:_TIMELINE_ROWS], key=lambda row: row.start)
         colours = {name: charts.series_colour(place) for place, name in enumerate(self.brief.stages)}
         bars = [_bars(row, colours) for row in shown]
         first, step = charts.time_axis(
@@ -268,9 +267,11 @@ class RunView:
         )
         cut = slice(5, 16) if step >= 21600 else slice(11, 16 if step >= 60 else 19)
         used = dict.fromkeys(bar[2] for row in bars for bar in row)
-        words = {TONES[row.unit.state]: status_word(row.unit.status, row.unit.state) for row in reversed(shown)}
+        words = {TONES[row.unit.state]: row.unit.status for row in reversed(shown)}
         legend = [Key(colour, name) for name, colour in colours.items() if colour in used]
-        legend += [Key(tone, words.get(tone) or "Failed") for tone in used if tone and tone not in colours.values()]
+        legend += [
+            Key(tone, words.get(tone) or tone.capitalize()) for tone in used if tone and tone not in colours.values()
+        ]
         chart = Chart(
             charts.gantt(f"When each of the {self.kinds} ran", bars, first, first + 4 * step),
             x_labels=[self.clock.second(first + tick * step)[cut] for tick in range(5)],
@@ -399,7 +400,7 @@ def _bars(row: Placed, colours: dict[str, str]) -> list[Bar]:
         ]
         if bars:
             return bars
-    return [(seconds(unit.started), seconds(reach_of(unit)), TONES[unit.state])]
+    return [(row.start, row.start + (row.duration or 0), TONES[unit.state])]
 
 
 def _chart_label(row: Placed) -> str:

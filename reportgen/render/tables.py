@@ -1,6 +1,7 @@
-"""The table model that HTML, the PDF's fast listing and the terminal all draw from."""
+"""The table model that HTML, and the PDF's fast listing both draw from."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from markupsafe import Markup, escape
@@ -74,36 +75,45 @@ def status_word(status: str, state: State | None) -> str:
 
 
 _CELL = {
-    "name": "<th scope=row{indent}>{link}{}{unlink}</th>",
-    "status": "<td>{mark}{}{unmark}</td>",
-    "text": "<td>{}</td>",
-    "short": "<td class=s>{}</td>",
-    "number": "<td class=n>{}</td>",
+    "name": "<th scope=row{indent}>{link}%s{unlink}</th>",
+    "status": "<td>{mark}%s{unmark}</td>",
+    "text": "<td>%s</td>",
+    "short": "<td class=s>%s</td>",
+    "number": "<td class=n>%s</td>",
 }
 
 
-def html_rows(table: Table) -> Markup:
-    """A table's body. This is the hottest loop of a build, so each row is escaped once and formatted once."""
-    pattern = "".join(_CELL[column.kind] for column in table.columns)
-    patterns: dict[tuple[str, int, bool], str] = {}
-    lines = []
+@lru_cache(maxsize=256)
+def _head(columns: tuple[Column, ...]) -> str:
+    cells = (f"<th scope=col{' class=n' * (kind == 'number')}>{escape(label)}</th>" for label, kind in columns)
+    return f"<thead><tr>{''.join(cells)}</tr></thead>"
+
+
+@lru_cache(maxsize=1024)
+def _row_pattern(kinds: tuple[ColumnKind, ...], tone: str, depth: int, noted: bool, linked: bool, strong: bool) -> str:
+    """The row after "<tr". It takes the cells, with any link before the name, and then any note."""
+    depth = min(depth, 4)
+    cells = "".join(_CELL[kind] for kind in kinds).format(
+        indent=f" class=d{depth}" if depth else "",
+        mark=f'<span class="mark {tone}">' if tone else "",
+        unmark="</span>" if tone else "",
+        link='<a href="%s">' if linked else "",
+        unlink="</a>" if linked else "",
+    )
+    note = f'<tr class="note d{depth}"><td colspan={len(kinds)}>%s</td></tr>' if noted else ""
+    return f"{' class=noted' if noted else ' class=total' if strong else ''}>{cells}</tr>{note}\n"
+
+
+def table_html(table: Table) -> Markup:
+    """A table's head and body. This is the hottest loop of a build, so a table is escaped and formatted once."""
+    kinds = tuple(column.kind for column in table.columns)
+    patterns = []
+    texts: list[str] = []
     for cells, tone, depth, note, href, day, strong in table.rows:
-        if (shape := (tone, depth, bool(href))) not in patterns:
-            patterns[shape] = (
-                pattern.replace("{indent}", f" class=d{min(depth, 4)}" if depth else "")
-                .replace("{mark}", f'<span class="mark {tone}">' if tone else "")
-                .replace("{unmark}", "</span>" if tone else "")
-                .replace("{link}", '<a href="{href}">' if href else "")
-                .replace("{unlink}", "</a>" if href else "")
-            )
-        # The separator is a control character, which no stored text has.
-        body = patterns[shape].format(*str(escape("\x1f".join(cells))).split("\x1f"), href=href and escape(href))
-        opening = (
-            "<tr"
-            + (f' data-date="{day}"' if day else "")
-            + (" class=noted>" if note else " class=total>" if strong else ">")
-        )
-        lines.append(f"{opening}{body}</tr>")
+        patterns.append(f'<tr data-date="{day}"' if day else "<tr")
+        patterns.append(_row_pattern(kinds, tone, depth, bool(note), bool(href), strong))
+        texts += (*cells[: kinds.index("name")], href, *cells[kinds.index("name") :]) if href else cells
         if note:
-            lines.append(f'<tr class="note d{min(depth, 4)}"><td colspan={len(table.columns)}>{escape(note)}</td></tr>')
-    return Markup("\n".join(lines))
+            texts.append(note)
+    escaped = str(escape("\0".join(texts))).split("\0") if texts else []  # no stored text has a NUL
+    return Markup(f"{_head(tuple(table.columns))}\n<tbody>\n{''.join(patterns) % tuple(escaped)}</tbody>")

@@ -17,7 +17,7 @@ from reportgen.render.charts import COLOURS
 from reportgen.render.clock import Clock, day_words
 from reportgen.render.colour import legible_on
 from reportgen.render.note_text import as_html
-from reportgen.render.tables import TONES, WORDS, html_rows
+from reportgen.render.tables import TONES, WORDS, table_html
 from reportgen.version import __version__
 
 _PACKAGE = Path(__file__).parent.parent
@@ -55,7 +55,7 @@ def _environment(own_folder: Path | None) -> jinja2.Environment:
         "shortened": phrases.shortened,
         "day_words": day_words,
         "legible_on": legible_on,
-        "rows": html_rows,
+        "table_html": table_html,
         "tone": TONES.__getitem__,
         "word": WORDS.__getitem__,
         "markdown": as_html,

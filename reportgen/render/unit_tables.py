@@ -1,7 +1,8 @@
 """A run's units and stages as tables. A table has the columns that some row has, under its source's labels."""
 
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache
 from heapq import nlargest
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from reportgen import phrases
 from reportgen.analysis.assessment import Assessment
 from reportgen.analysis.checks import count_label
-from reportgen.metrics import combined_state, duration_of, unit_counts, walk
+from reportgen.metrics import combined_state, unit_counts, walk
 from reportgen.model import ACTIVE, ENDED, Counts, Outcome, Stage, Unit
 from reportgen.render.clock import Clock
 from reportgen.render.tables import TONES, Column, Table, status_word, table_of
@@ -19,39 +20,46 @@ _MOST_COLUMNS = 9  # past this, properties go on a line of their own under each 
 _COUNT_ORDER = {key: place for place, key in enumerate(("seen", "read", "written", "rejected"))}
 _KIND_ORDER = {"source": 0, "transformation": 1}
 _STORED_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+\+00:00")
+_number = lru_cache(maxsize=1024)(phrases.number)
 _duration = lru_cache(maxsize=4096)(phrases.duration)
 
 
 class Placed(NamedTuple):
+    """A unit with its place in the tree, and its times worked out once."""
+
     unit: Unit
     parents: tuple[Unit, ...]
+    start: float  # epoch seconds; 0 if it has none
+    duration: float | None
 
     @property
     def path(self) -> str:
-        return " / ".join(map(unit_name, (*self.parents, self.unit)))
+        return " / ".join(map(unit_name, (*self.parents, self.unit))) if self.parents else unit_name(self.unit)
 
 
 def unit_name(unit: Unit) -> str:
-    if unit.superseded:
-        return f"{unit.name} (earlier attempt)"
-    return unit.name
+    return f"{unit.name} (earlier attempt)" if unit.superseded else unit.name
 
 
-def placed(units: Sequence[Unit], parents: tuple[Unit, ...] = ()) -> Iterator[Placed]:
+def _times(step: Outcome) -> tuple[float, float | None]:
+    start = step.started.timestamp() if step.started else 0
+    return start, step.ended.timestamp() - start if step.duration is None and start and step.ended else step.duration
+
+
+def placed(units: Sequence[Unit], parents: tuple[Unit, ...] = ()) -> list[Placed]:
     """The tree in an order that does not depend on the export's: by start, then by name."""
-    for unit in sorted(units, key=_display_order):
-        yield Placed(unit, parents)
-        if unit.units:
-            yield from placed(unit.units, (*parents, unit))
+    rows = []
+    for row in sorted([Placed(unit, parents, *_times(unit)) for unit in units], key=_display_order):
+        rows.append(row)
+        if row.unit.units:
+            rows += placed(row.unit.units, (*parents, row.unit))
+    return rows
 
 
-def _display_order(unit: Unit) -> tuple[object, ...]:
-    start = (
-        unit.started or min((child.started for child in unit.units if child.started), default=None)
-        if unit.units
-        else unit.started
-    )
-    return start is None, start, _KIND_ORDER.get(unit.kind, 2), unit.name, unit.id
+def _display_order(row: Placed) -> tuple[object, ...]:
+    unit = row.unit
+    start = row.start or min((child.started.timestamp() for child in unit.units if child.started), default=math.inf)
+    return start, _KIND_ORDER.get(unit.kind, 2), unit.name, unit.id
 
 
 def count_keys(counts: Sequence[Counts]) -> list[str]:
@@ -91,7 +99,9 @@ class UnitTables:
             )
         if "file" in kinds:
             before.append((Column("Transfers"), [", ".join(stage.name for stage in unit.stages) for unit in units]))
-        after = self._measures(units, [unit_counts(unit) for unit in units])
+        after = self._measures(
+            units, [row[2:] for row in rows], [unit_counts(unit) if unit.units else unit.counts for unit in units]
+        )
         labels = list(dict.fromkeys(label for unit in units for label in unit.properties))
         notes = [unit.message for unit in units]
         if len(before) + len(after) + len(labels) > _MOST_COLUMNS + 3 * (len(labels) == 1):
@@ -114,7 +124,11 @@ class UnitTables:
             (Column("File" if of_files else "Name", "name"), [row.path for row, _ in pairs]),
             (Column("Transfer type" if of_files else "Stage"), [stage.name for stage in stages]),
             (Column("Status", "status"), statuses),
-            *self._measures(stages, [row.unit.counts if of_files else stage.counts for row, stage in pairs]),
+            *self._measures(
+                stages,
+                list(map(_times, stages)),
+                [row.unit.counts if of_files else stage.counts for row, stage in pairs],
+            ),
         ]
         notes = [stage.message for stage in stages]
         if of_files:
@@ -125,7 +139,7 @@ class UnitTables:
         words = [step.status for step in steps]
         tones = [TONES[step.state] for step in steps]
         job_ended = self._assessment.run.state in ENDED
-        for at, step in enumerate(steps):
+        for at, step in enumerate(steps if set(tones) - {"ok", "failed"} or not all(words) else ()):
             if step.state is None and isinstance(step, Unit) and any(child.state for child in walk(step.units)):
                 state = combined_state(step.units)
                 words[at], tones[at] = state.capitalize(), TONES[state]
@@ -135,26 +149,22 @@ class UnitTables:
                 words[at] = status_word("", step.state)
         return words, tones
 
-    def _measures(self, steps: Sequence[Outcome], counts: Sequence[Counts]) -> list[tuple[Column, list[str]]]:
+    def _measures(
+        self, steps: Sequence[Outcome], times: Sequence[tuple[float, float | None]], counts: Sequence[Counts]
+    ) -> list[tuple[Column, list[str]]]:
         second, day = self._clock.second, self._day
-        durations = [_duration(duration_of(step)) for step in steps]
-        columns = [
-            (Column("Started", "short"), [second(step.started).removeprefix(day) for step in steps]),
-            # Start and duration say it all, so the end is shown only where they are missing.
-            (
-                Column("Ended", "short"),
-                [
-                    "" if took else second(step.ended).removeprefix(day)
-                    for step, took in zip(steps, durations, strict=True)
-                ],
-            ),
-            (Column("Duration", "number"), durations),
-        ]
+        durations = [_duration(took) for _, took in times]
+        columns = [(Column("Started", "short"), [second(start).removeprefix(day) for start, _ in times])]
+        if not all(durations):  # start and duration say it all, so the end is shown only where they are missing
+            ends = [
+                "" if took else second(step.ended).removeprefix(day)
+                for step, took in zip(steps, durations, strict=True)
+            ]
+            columns.append((Column("Ended", "short"), ends))
+        columns.append((Column("Duration", "number"), durations))
         for key in count_keys(counts):
-            label = count_label(key, self._assessment.source)
-            columns.append(
-                (Column(label, "number"), [phrases.number(each[key]) if key in each else "" for each in counts])
-            )
+            cells = [_number(each[key]) if key in each else "" for each in counts]
+            columns.append((Column(count_label(key, self._assessment.source), "number"), cells))
         return [(column, cells) for column, cells in columns if any(cells)]
 
     def _property_line(self, unit: Unit) -> str:

@@ -33,7 +33,9 @@ class Pane:
     stands_alone: bool = True  # false if its labels are too common to tell the source by
 
     def fits(self, columns: Columns) -> bool:
-        return any(columns.has(*labels) for labels in self.needs)
+        if self.needs not in columns.plans:
+            columns.plans[self.needs] = any(columns.has(*labels) for labels in self.needs)
+        return bool(columns.plans[self.needs])
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,19 +46,21 @@ _TABLES = Pane(
 _TABLE_LIST = Pane((("Source", "Status"),), _TABLE, stands_alone=False)
 
 
-def _counts(row: Record) -> Counts:
-    given = row.counts(_STATISTICS)
+def _counts(given: Counts) -> Counts:
+    """Read is both of the source's figures, and rejected both error figures."""
     if not given:
-        return {}
+        return given
     source_errors, target_errors = given.get("source_errors", 0), given.get("target_errors", 0)
-    counts: Counts = {"read": added(given.get("source_rows"), source_errors), "written": given.get("target_rows")}
-    errors = {key: given[key] for key in ("source_errors", "target_errors") if key in given}
-    return counts | {"rejected": added(source_errors, target_errors)} | errors if errors else counts
+    counts: Counts = {
+        "read": added(given.pop("source_rows", None), source_errors),
+        "written": given.pop("target_rows", None),
+    }
+    return counts | {"rejected": added(source_errors, target_errors)} | given if given else counts
 
 
 def _read(record: Record, draft: Draft) -> Facts:
     def table(row: Record) -> Unit:
-        return draft.unit(row, _TABLE, "table", counts=_counts(row))
+        return draft.unit(row, _TABLE, "table", counts=_counts(row.counts(_STATISTICS)))
 
     detailed = without_repeats(draft.each(_TABLES, table))
     # The page lists its tables in one view and gives their statistics in another.

@@ -46,8 +46,7 @@ def by_log_file(file_name: str) -> tuple[str, ...]:
 
 def added(*parts: int | None) -> int | None:
     """A sum of reported figures, which is not known if any of them is not."""
-    known = [part for part in parts if part is not None]
-    return sum(known) if len(known) == len(parts) else None
+    return None if None in parts else sum(filter(None, parts))
 
 
 def row_counts(record: Record, transformation_errors: int = 0) -> Counts:
@@ -84,7 +83,7 @@ def _step(record: Record) -> Unit:
     if kind in _STEP_COUNT:
         good = record.count("successRows")
         counts = {_STEP_COUNT[kind]: added(good, counts["rejected"]) if kind == "SOURCE" else good} | counts
-    if record.has("affectedRows"):
+    if record.raw("affectedRows") is not None:
         counts["affected"] = record.count("affectedRows")
     name = record.text("txName") or "(unnamed)"
     return Unit(name=name, kind=kind.lower() if kind in _STEP_COUNT else "transformation", counts=counts)

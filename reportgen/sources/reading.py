@@ -90,7 +90,7 @@ class Draft:
     def outcome(self, record: Record, fields: Fields) -> Facts:
         """The outcome of a unit or stage, which need have no status."""
         facts = _outcome(record, fields, record.span(fields, self.span))
-        if not record.has(fields.status):
+        if not facts["status"] and not record.has(fields.status):
             facts["state"] = None
         return facts
 
@@ -110,7 +110,7 @@ def _outcome(record: Record, fields: Fields, span: Span) -> Facts:
         "ended": span.ended,
         "duration": span.duration,
         "message": record.error_text(fields.message),
-        "counts": record.counts(fields.counts),
+        "counts": record.counts(fields.counts) if fields.counts else {},
     }
 
 

@@ -121,21 +121,23 @@ class Listing:
         yield sheet
 
     def draw(self, canvas: "Canvas") -> None:
-        top = self._page_height - MARGIN_TOP
+        from reportlab.lib.colors import HexColor
+
+        top, colour_of = self._page_height - MARGIN_TOP, cache(HexColor)
         for sheet in self._sheets():
             canvas.setStrokeColor(_RULE)
             canvas.setLineWidth(0.4)
             canvas.lines([(MARGIN_X, top - y, MARGIN_X + self._body_width, top - y) for y in sheet.rules])
             writer = canvas.beginText()
-            style = ("", 0)
+            last_colour, last_weight = "", 0
             for y, line in sheet.lines:
                 baseline = round(top - y - 0.78 * LEADING, 1)
                 for x, text, colour, weight in line:
                     if text and _is_ours(text):
-                        if style != (colour, weight):
-                            style = (colour, weight)
-                            writer.setFillColor(colour)
-                            writer.setFont(_font_name(weight), SIZE)
+                        if colour != last_colour:
+                            writer.setFillColor(colour_of(last_colour := colour))
+                        if weight != last_weight:
+                            writer.setFont(_font_name(last_weight := weight), SIZE)
                         writer.setTextOrigin(round(MARGIN_X + x, 1), baseline)
                         writer.textLine(text)
             canvas.drawText(writer)
