@@ -165,11 +165,8 @@ def file_run(count: int) -> Iterator[list[object]]:
 
 def session_log(commits: int) -> str:
     head = "WRITER_1_*_1> WRT_8167 [2026-11-03 01:00:00.000] "
-    block = (
-        head
-        + "Commit point\nTarget: T (Instance Name: [T])\n"
+    block = head + "Commit point\nTarget: T (Instance Name: [T])\n"
     block += "Inserted rows - Requested: %d Applied: %d Rejected: 0 Affected: %d\n"
-    )
     opening = head + "Initializing session [s_big] at [Tue Nov 03 01:00:00 2026].\n"
     return (
         opening
