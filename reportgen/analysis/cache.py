@@ -24,10 +24,14 @@ CREATE TABLE files (site TEXT, owner TEXT, path TEXT, stamp INTEGER, size INTEGE
 """
 
 
+class CacheFailed(OutputError):
+    """The cache has been removed, so trying again starts it afresh."""
+
+
 def digest_of_files(paths: Iterable[Path]) -> str:
     total = hashlib.sha256()
-    for path in sorted(paths):
-        total.update(path.name.encode(errors="replace") + path.read_bytes())
+    for name, content in sorted((path.name, path.read_bytes()) for path in paths):
+        total.update(name.encode(errors="replace") + content)
     return total.hexdigest()
 
 
@@ -51,7 +55,7 @@ def open_cache(path: Path | None) -> Iterator[sqlite3.Connection]:
             raise
         with suppress(OSError):
             path.unlink()
-        raise OutputError(f"The cache {path} could not be used ({error}). History is intact: run again.") from None
+        raise CacheFailed(f"The cache {path} could not be used ({error}). History is intact: run again.") from None
 
 
 def prepare_cache(history_path: Path | None) -> Path | None:

@@ -15,8 +15,17 @@ from reportgen.model import Finding
 from reportgen.phrases import counted, listed
 from reportgen.rules import finding
 
-Standing = Literal["failed", "missed", "attention", "no data", "pending", "ok", "test"]
-STANDINGS_WORST_FIRST: tuple[Standing, ...] = ("failed", "missed", "attention", "no data", "pending", "ok", "test")
+Standing = Literal["failed", "missed", "attention", "no data", "pending", "ok", "quiet", "test"]
+STANDINGS_WORST_FIRST: tuple[Standing, ...] = (
+    "failed",
+    "missed",
+    "attention",
+    "no data",
+    "pending",
+    "ok",
+    "quiet",
+    "test",
+)
 
 RECENT_DAYS = 30
 _FLAP_RUNS = 10

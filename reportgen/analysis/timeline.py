@@ -96,7 +96,7 @@ class Timeline:
         self._cache = cache
         # Each stamp covers its run and all before it, so a change spoils exactly the briefs from there on.
         self.stamps: list[int] = []
-        stamp = digest(profile.title, vars(self.settings), self.zone.key, self.source.one_to_one)
+        stamp = digest(self.job.key, profile.title, vars(self.settings), self.zone.key, self.source.one_to_one)
         for entry in self.entries:
             self.stamps.append(stamp := (stamp * 1_000_003 + entry.stamp) % (2**61 - 1))
         rows = cache.execute(

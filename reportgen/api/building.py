@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reportgen.analysis.cache import CacheFailed
 from reportgen.analysis.notes import load_notes
 from reportgen.analysis.review import timelines
 from reportgen.api.stored import stored_history
@@ -53,7 +55,11 @@ def build_site(
     with stored_history(config, progress, create=bool(exports)) as history:
         intake = take_in(history, exports, config, options, progress)
         history.commit()
-        site = publish_site(history, out, templates, notes, now, pdf, progress)
+        publish = partial(publish_site, history, out, templates, notes, now, pdf, progress)
+        try:
+            site = publish()
+        except CacheFailed:
+            site = publish()
         summary = None
         if fail_on:
             from reportgen.summary.compose import summarise, window_of

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from reportgen.cli import options
-from reportgen.cli.terminal import emit, progress, say
+from reportgen.cli.terminal import emit, finish, progress, say, tell
 from reportgen.errors import UsageError
-from reportgen.phrases import listed
+from reportgen.phrases import counted, listed
 
 SCHEMAS = {
     "inspect": ("analysis.contract", "Inspection"),
@@ -73,6 +73,34 @@ def export(out: Path | None, history: Path | None, config_path: Path | None) -> 
         else:
             for line in lines:
                 emit(line, "json")
+
+
+@history.command("import")
+@click.argument("exports", nargs=-1, required=True, metavar="EXPORT...")
+@options.history
+@options.config
+@options.reading
+def import_(exports: tuple[str, ...], history: Path | None, config_path: Path | None, **reading: str | None) -> None:
+    """Add exports, or another history's export, without building a site.
+
+    \b
+    Example:
+      reportgen history import history.jsonl
+    """
+    from reportgen.api.stored import stored_history
+    from reportgen.history.intake import take_in
+
+    config, paths, given = (
+        options.settings(config_path, history),
+        options.export_paths(exports),
+        options.read_options(reading),
+    )
+    with stored_history(config, progress, create=True) as stored:
+        intake = take_in(stored, paths, config, given, progress)
+        stored.commit()
+    tell(intake.notices, intake.problems)
+    say(f"Took {counted(len(intake.exports), 'export')} into {config.history}.")
+    finish(unread=bool(intake.problems))
 
 
 @history.command()

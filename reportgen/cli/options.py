@@ -38,7 +38,12 @@ def _all(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
 exports = click.argument("exports", nargs=-1, metavar="[EXPORT]...")
 config = click.option("--config", "config_path", type=EXISTING_FILE, help="Settings. [default: ./reportgen.toml]")
 history = click.option("--history", type=FILE, help="The history file. [default: .reportgen/history.db]")
-now = click.option("--now", metavar="TIME", help="Take this ISO 8601 time as the present, for repeatable output.")
+now = click.option(
+    "--now",
+    envvar="REPORTGEN_NOW",
+    metavar="TIME",
+    help="Take this ISO 8601 time as the present, for repeatable output.",
+)
 since = click.option("--since", metavar="SPAN|TIME", help="Only runs that overlap the time since, such as 24h or 7d.")
 base_url = click.option("--base-url", metavar="URL", help="Where the site is published, for links to it.")
 paper = click.option("--paper", type=click.Choice(["A4", "Letter"], case_sensitive=False), help="[default: A4]")

@@ -82,7 +82,9 @@ class _JobFolder:
 
     def _job_page(self, row: JobRow, incidents: list[IncidentRef]) -> None:
         plan, timeline, clock = self._plan, self._timeline, self._plan.templates.clock
-        stamp = digest(self._salt, timeline.stamps[-1:], timeline.settings, row, plan.grid_days[-1], plan.data_as_of)
+        stamp = digest(
+            self._salt, timeline.stamps[-1:], timeline.settings, row, plan.grid_days[-1], plan.data_as_of, plan.stale
+        )
         if self._shelf.keeps(stamp):
             return
         charted = [plan.shown(brief) for brief in timeline.between(len(timeline) - 2 * CHART_RUNS)]
@@ -107,6 +109,7 @@ class _JobFolder:
             size=len(timeline),
             days=plan.grid_days,
             data_as_of=plan.data_as_of,
+            stale=plan.stale,
             # A job that has been quiet for a month is described by its last runs instead.
             figures=row.figures if recent else figures(charted),
             of_recent_days=bool(recent),
@@ -120,7 +123,8 @@ class _JobFolder:
             notes=[] if plan.public else self._notes.on_job,
         )
         self._shelf.put(stamp, path, page)
-        put_badges(plan, self._shelf, stamp, f"{self._folder}/", self._title, WORDS[row.standing].lower(), row.standing)
+        standing = "no data" if plan.stale and row.standing == "ok" else row.standing
+        put_badges(plan, self._shelf, stamp, f"{self._folder}/", self._title, WORDS[standing].lower(), standing)
 
     @property
     def _list_starts(self) -> range:

@@ -83,6 +83,7 @@ def job_row(plan: Plan, timeline: Timeline, health: Health) -> JobRow:
         brief for brief in timeline.between(len(timeline) - _SPARK_RUNS) if brief.decided and not brief.continuous
     ]
     sparked = [brief for brief in sparked if brief.mode == sparked[-1].mode]
+    is_watched = profile.settings.schedule or profile.settings.max_age  # else silence may be retirement, or a fault
     until = profile.settings.acknowledged_until
     return JobRow(
         key=job.key,
@@ -92,7 +93,7 @@ def job_row(plan: Plan, timeline: Timeline, health: Health) -> JobRow:
         source_title=profile.source_title,
         group=profile.settings.group,
         folder=job_folder(job.key),
-        standing=health.standing,
+        standing="quiet" if health.standing == "ok" and not recent and not is_watched else health.standing,
         why=why,
         since=since,
         latest=latest,

@@ -11,7 +11,7 @@ from pydantic import Field
 from reportgen.analysis.brief import moment
 from reportgen.analysis.health import Standing
 from reportgen.model import Export, Frozen, State, Verdict
-from reportgen.phrases import counted, duration, listed
+from reportgen.phrases import counted, listed
 from reportgen.publish.badges import put_badges
 from reportgen.publish.folder import Shelf
 from reportgen.publish.job_view import JobRow
@@ -65,40 +65,36 @@ class SiteStatus(Frozen):
 class Overall(NamedTuple):
     standing: Standing
     sentence: str
-    stale: str  # how old the data is, if it is too old
 
 
 def overall(plan: Plan, rows: Sequence[JobRow], unreadable: int) -> Overall:
     """No data is never green: neither is old data, or a set of exports with one unread."""
     counts: Counter[Standing] = Counter(row.standing for row in rows if row.standing != "test")
-    age = plan.now.timestamp() - plan.data_as_of
-    stale = duration(age) if plan.data_as_of and age > plan.config.site.stale_after.total_seconds() else ""
-    stale = counted(int(age // 86400), "day") if stale and age >= 2 * 86400 else stale
-    total = counts.total()
-    if not total:
-        return Overall("no data", "There are no runs to judge yet.", stale)
-    if troubles := [(standing, words) for standing, words in _TROUBLES.items() if counts[standing]]:
-        parts = [f"{counts[standing]:,} {words[counts[standing] > 1]}" for standing, words in troubles]
-        sentence = f"Of {counted(total, 'job')}, {listed(parts, 4)}."
+    if troubles := [standing for standing in _TROUBLES if counts[standing]]:
+        parts = [f"{counts[standing]:,} {_TROUBLES[standing][counts[standing] > 1]}" for standing in troubles]
+        only_some_lack_data = troubles[0] == "no data" and counts["no data"] < counts.total()
         return Overall(
-            "attention" if troubles[0][0] == "no data" and counts["no data"] < total else troubles[0][0],
-            sentence,
-            stale,
+            "attention" if only_some_lack_data else troubles[0],
+            f"Of {counted(counts.total(), 'job')}, {listed(parts, 4)}.",
         )
-    jobs = f"All {total:,} jobs" if total > 1 else "The one job"
-    if stale:
-        return Overall("no data", f"{jobs} looked fine, but the data is {stale} old.", stale)
+    active = counts.total() - counts["quiet"]
+    if not active:
+        return Overall("no data", "There are no runs to judge.")
+    kind = "active job" if counts["quiet"] else "job"
+    jobs = f"All {counted(active, kind)}" if active > 1 else f"The one {kind}"
+    if plan.stale:
+        return Overall("no data", f"{jobs} looked fine, but the data is {plan.stale} old.")
     if unreadable:
         return Overall(
-            "attention", f"{jobs} looked fine, but {counted(unreadable, 'export')} could not be read in full.", ""
+            "attention", f"{jobs} looked fine, but {counted(unreadable, 'export')} could not be read in full."
         )
     if counts["pending"]:
         return Overall(
             "pending",
             f"Nothing is wrong so far, and {counted(counts['pending'], 'job has', 'jobs have')} yet to finish a run.",
-            "",
         )
-    return Overall("ok", f"{jobs} {'are' if total > 1 else 'is'} all right.", "")
+    quiet = f"; {counted(counts['quiet'], 'other has', 'others have')} no recent run" if counts["quiet"] else ""
+    return Overall("ok", f"{jobs} {'are' if active > 1 else 'is'} all right{quiet}.")
 
 
 def publish_overview(plan: Plan, shelf: Shelf, rows: Sequence[JobRow], unreadable: Sequence[Export]) -> Overall:
@@ -114,6 +110,7 @@ def publish_overview(plan: Plan, shelf: Shelf, rows: Sequence[JobRow], unreadabl
             "overview.html",
             path,
             state=state,
+            stale=plan.stale,
             data_as_of=plan.data_as_of,
             now=plan.now,
             unreadable=unreadable,
@@ -134,7 +131,7 @@ def publish_overview(plan: Plan, shelf: Shelf, rows: Sequence[JobRow], unreadabl
         sentence=state.sentence,
         data_as_of=moment(plan.data_as_of),
         built=plan.now,
-        stale=bool(state.stale),
+        stale=bool(plan.stale),
         unreadable_exports=len(unreadable),
         jobs=[_job_status(row) for row in rows],
     )

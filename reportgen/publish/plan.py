@@ -12,6 +12,7 @@ from markupsafe import Markup
 from reportgen.analysis.brief import Brief
 from reportgen.analysis.notes import Note
 from reportgen.config import Config
+from reportgen.phrases import counted, duration
 from reportgen.render.paths import run_path
 from reportgen.render.privacy import public_brief
 from reportgen.render.templates import Templates
@@ -48,6 +49,14 @@ class Plan:
         today, latest = clock.local(self.now).date(), clock.local(self.data_as_of or self.now).date()
         last = today if 0 <= (today - latest).days <= 7 else latest
         return [last - timedelta(days=back) for back in reversed(range(GRID_DAYS))]
+
+    @property
+    def stale(self) -> str:
+        """How old the data is, if it is too old to be shown as healthy."""
+        age = self.now.timestamp() - self.data_as_of
+        if not self.data_as_of or age <= self.config.site.stale_after.total_seconds():
+            return ""
+        return counted(int(age // 86400), "day") if age >= 2 * 86400 else duration(age)
 
     def shown(self, brief: Brief) -> Brief:
         return public_brief(brief) if self.public else brief

@@ -146,17 +146,17 @@ def columns(
     tallest = max(sum(amount for amount, _ in stack) for stack in stacks)
     band_top = max((band[1] for band in usual if band), default=0)
     top = _round_top(max(tallest, min(band_top, 1.25 * tallest)), _HALF_HEIGHTS if of_time else ())
-    slot, scale = _WIDTH / max(len(stacks), 24), _HEIGHT / top
+    slot, scale = _WIDTH / len(stacks), _HEIGHT / top
     fills: dict[str, list[str]] = {"band": [], "rule": _rules()}
     for place, (stack, band) in enumerate(zip(stacks, usual, strict=True)):
-        x = place * slot + _WIDTH - len(stacks) * slot
+        x, width = place * slot, min(0.6 * slot, 30)
         if band:
             low, high = min(band[0], top) * scale, min(band[1], top) * scale
             fills["band"].append(_box(x, _HEIGHT - high, slot + 0.1, high - low))
         y = float(_HEIGHT)
         for amount, colour in stack:
             height = amount * scale if len(stack) > 1 else max(amount * scale, 2.5)
-            fills.setdefault(colour, []).append(_box(x + slot * 0.2, (y := y - height), slot * 0.6, height))
+            fills.setdefault(colour, []).append(_box(x + (slot - width) / 2, (y := y - height), width, height))
     return Chart(_svg(label, _HEIGHT, fills), y_labels=[show(top), show(top / 2), "0"], title=label)
 
 

@@ -26,6 +26,7 @@ TONES: dict[str | None, str] = {
     "stopped": "stopped",
     "skipped": "skipped",
     "test": "skipped",
+    "quiet": "skipped",
     "info": "info",
     None: "",
 }
@@ -36,6 +37,7 @@ WORDS = {
     "pending": "In progress",
     "missed": "Missed a run",
     "no data": "No data",
+    "quiet": "No recent run",
     "test": "Tests only",
     "skipped": "Skipped",
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +32,9 @@ _LOGO_TYPES = {
 }
 
 
-@cache
-def _environment(own_folder: Path | None) -> jinja2.Environment:
+@lru_cache(maxsize=4)
+def _environment(own_folder: Path | None, files_digest: str) -> jinja2.Environment:
+    """`files_digest` is only a key: templates that have changed get a new environment."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [own_folder]), BUILT_IN]),
         autoescape=jinja2.select_autoescape(["html", "xml", "svg"]),
@@ -75,11 +76,14 @@ class Templates:
             raise UsageError(f"site.logo: {site.logo} is not an SVG, PNG, JPEG or WebP file.")
         self.config = config
         self.clock = Clock(config.zone)
+        folders = filter(None, [site.templates, BUILT_IN])
+        files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+        self._digest = digest_of_files([*files, *filter(None, [site.logo])])
 
     def render(self, name: str, **context: Any) -> str:
         with self._explained(name):
             return (
-                _environment(self.config.site.templates)
+                _environment(self.config.site.templates, self._digest)
                 .get_template(name)
                 .render(context, site=self.config.site, clock=self.clock)
             )
@@ -88,7 +92,7 @@ class Templates:
         """So that forked workers need not each load them."""
         for name in names:
             with self._explained(name):
-                _environment(self.config.site.templates).get_template(name)
+                _environment(self.config.site.templates, self._digest).get_template(name)
 
     def stylesheet(self, medium: str) -> Markup:
         return Markup(
@@ -104,12 +108,7 @@ class Templates:
 
     def fingerprint(self) -> str:
         """Changes with anything but history that could change a page."""
-        site = self.config.site
-        files = [
-            path for folder in filter(None, [site.templates, BUILT_IN]) for path in folder.rglob("*") if path.is_file()
-        ]
-        settings = (site.model_dump_json(), self.config.pdf.paper)
-        return f"{code_version()} {digest_of_files([*files, *filter(None, [site.logo])])} {settings}"
+        return f"{code_version()} {self._digest} {self.config.site.model_dump_json()} {self.config.pdf.paper}"
 
     @contextmanager
     def _explained(self, name: str) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,6 +29,7 @@ def _require_pyhanko(purpose: str) -> None:
         import pyhanko  # noqa: F401
     except ImportError:
         raise UsageError(f"{purpose} needs the `sign` extra. In reportgen's folder: pip install '.[sign]'") from None
+    warnings.filterwarnings("ignore", module="pyhanko")  # about its own use of other libraries
     for name in ("pyhanko", "pyhanko_certvalidator"):
         logging.getLogger(name).setLevel(logging.CRITICAL)  # they log a traceback for what is only a finding here
 

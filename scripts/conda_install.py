@@ -1,0 +1,14 @@
+"""Installs programs from conda-forge into a folder, on a machine that has no conda: conda_install.py FOLDER NAME..."""
+
+import asyncio
+import sys
+
+from rattler import VirtualPackage, install, solve
+
+
+async def main(folder: str, *names: str) -> None:
+    records = await solve(["conda-forge"], names, virtual_packages=VirtualPackage.detect())
+    await install(records, folder, show_progress=False)
+
+
+asyncio.run(main(*sys.argv[1:]))
