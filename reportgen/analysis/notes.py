@@ -83,13 +83,12 @@ class JobNotes:
 
     def unattached(self) -> list[Note]:
         notes = [note for note in self.all if note.run or note.incident]
-        briefs = self._timeline.between(0) if notes else []
         return [
             note
             for note in notes
             if not any(
                 self._names(note.run, brief) or (brief.incident and self._names(note.incident, brief))
-                for brief in briefs
+                for _, brief in self._timeline.newest_first()
             )
         ]
 

@@ -49,7 +49,7 @@ class _Refresher:
 
     def __call__(self, profile: Profile) -> None:
         with open_for_worker(self.history) as history, open_cache(self.cache) as cache:
-            Timeline(history, cache, profile, self.config).refresh().save()
+            Timeline(history, cache, profile, self.config).refresh(saving=True)
 
 
 def warm_cache(history: History, config: Config, progress: Progress = no_progress) -> None:

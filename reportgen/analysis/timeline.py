@@ -20,6 +20,7 @@ from reportgen.phrases import shortened
 from reportgen.sources.registry import source_named
 
 _MOST_FAILING_NAMES = 20
+_MOST_DECODED = 2000  # so that memory does not follow the length of a job's history
 _BRIEF_COUNTS = ("read", "written", "rejected", "files_succeeded", "files_failed")
 
 
@@ -109,21 +110,24 @@ class Timeline:
         )
         self._incident_starts: list[int | None] = [row[1] for row in rows[: self.fresh]]
         self.numbers: list[int | None] = [row[2] for row in rows[: self.fresh]]
-        self._briefs: list[Brief | None] = [None] * len(self)
+        self._unsaved: dict[int, Brief] = {}
+        self._decoded: dict[int, Brief] = {}
 
     def __len__(self) -> int:
         return len(self.entries)
 
     def __getitem__(self, position: int) -> Brief:
-        return self._briefs[position] or self.between(position, position + 1)[0]
+        return self._unsaved.get(position) or self._decoded.get(position) or self.between(position, position + 1)[0]
 
     def between(self, start: int, end: int | None = None) -> list[Brief]:
-        start, end = max(start, 0), len(self) if end is None else min(end, len(self))
-        if not all(self._briefs[start:end]):
-            query = "SELECT position, body FROM briefs WHERE job = ? AND position >= ? AND position < ?"
-            for position, body in self._cache.execute(query, (self.job.key, start, min(end, self._saved))).fetchall():
-                self._briefs[position] = self._briefs[position] or Brief.model_validate_json(body)
-        return [brief for brief in self._briefs[start:end] if brief]
+        start, end = max(start, 0), self.fresh if end is None else min(end, self.fresh)
+        if len(self._decoded) > _MOST_DECODED:
+            self._decoded.clear()
+        if lacking := [at for at in range(start, min(end, self._saved)) if at not in self._decoded]:
+            query = "SELECT position, body FROM briefs WHERE job = ? AND position BETWEEN ? AND ?"
+            for position, body in self._cache.execute(query, (self.job.key, lacking[0], lacking[-1])):
+                self._decoded[position] = Brief.model_validate_json(body)
+        return [self._decoded[at] if at < self._saved else self._unsaved[at] for at in range(start, end)]
 
     def newest_first(self, before: int | None = None) -> Iterator[tuple[int, Brief]]:
         return ((position, self[position]) for position in reversed(range(len(self) if before is None else before)))
@@ -140,19 +144,18 @@ class Timeline:
         """A run in full, with the findings from history that its brief has."""
         return self.assess_alone(position).with_findings(self[position].anomalies, self.settings)
 
-    def refresh(self) -> "Timeline":
-        for _ in self.review():
+    def refresh(self, *, saving: bool = False) -> "Timeline":
+        for _ in self.review(saving=saving):
             pass
         return self
 
-    def review(self) -> Iterator[tuple[int, Assessment]]:
+    def review(self, *, saving: bool) -> Iterator[tuple[int, Assessment]]:
         """Judge each run that has no fresh brief, giving it in full while it is at hand."""
-        if self.fresh == len(self):
-            return
         baseline = Baseline(self.zone)
-        oldest = self._window_start(self.fresh)
-        for position, brief in enumerate(self.between(oldest, self.fresh), start=oldest):
-            baseline.add(position, brief)
+        oldest = self._window_start(self.fresh) if self.fresh < len(self) else self.fresh
+        for start in range(oldest, self.fresh, _MOST_DECODED):
+            for position, brief in enumerate(self.between(start, start + _MOST_DECODED), start=start):
+                baseline.add(position, brief)
         for position in range(self.fresh, len(self)):
             assessment = self.assess_alone(position)
             usual: tuple[Usual | None, Usual | None] = (None, None)
@@ -161,7 +164,7 @@ class Timeline:
             found = tuple(anomalies(assessment.duration, assessment.volume, usual, self.source.noun))
             assessment = assessment.with_findings(found, self.settings)
             before = self[position - 1] if position else None
-            brief = self._briefs[position] = _brief(
+            brief = self._unsaved[position] = _brief(
                 assessment, before, usual_duration=usual[0], usual_volume=usual[1], anomalies=found
             )
             baseline.add(position, brief)
@@ -173,12 +176,16 @@ class Timeline:
             self.numbers.append(int(brief.number) if counts_runs else None)
             self.fresh = position + 1
             yield position, assessment
+            if saving and len(self._unsaved) >= _MOST_DECODED:
+                self._save()
+        if saving:
+            self._save()
 
-    def save(self) -> None:
+    def _save(self) -> None:
         if self._saved == self._cached == self.fresh:
             return
         job = self.job.key
-        new = list(enumerate(self.between(self._saved, self.fresh), start=self._saved))
+        new = self._unsaved.items()
         briefs = (
             (
                 job,
@@ -199,6 +206,7 @@ class Timeline:
             self._cache.executemany("INSERT INTO briefs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", briefs)
             self._cache.executemany("INSERT INTO days VALUES (?, ?, ?, ?)", days)
         self._saved = self._cached = self.fresh
+        self._decoded, self._unsaved = self._unsaved or self._decoded, {}
 
     @cached_property
     def incidents(self) -> list[Incident]:

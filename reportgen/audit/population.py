@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from itertools import islice
 from typing import Any, NamedTuple
 
 from reportgen.analysis.brief import Brief
@@ -140,7 +141,7 @@ def _members(timeline: Timeline, start: float, end: float, now: float, notes: Jo
     members = []
     recoveries: dict[str, Brief] = {}
     next_ok = None
-    for position, brief in reversed(list(enumerate(timeline.between(first), start=first))):
+    for position, brief in islice(timeline.newest_first(), len(timeline) - first):
         if brief.time < end and (brief.time >= start or (brief.continuous and brief.heard >= start)):
             assessment = timeline.assessment(position)
             followed_by = recoveries.get(brief.incident) if brief.verdict == "failed" else next_ok

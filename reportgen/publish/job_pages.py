@@ -58,7 +58,6 @@ class _JobFolder:
         timeline = self._timeline
         runs = RunPages(self._plan, timeline, self._notes, self._shelf, self._salt)
         runs.publish()
-        timeline.save()
         incidents = [
             IncidentRef(timeline.entries[each.first].time, self._job, each, timeline.stamps[each.recovery or each.last])
             for each in timeline.incidents

@@ -125,7 +125,6 @@ def write_reports(
     warm_cache(history, templates.config, progress)
     tasks = []
     for timeline in timelines(history, templates.config, wanted.selection):
-        timeline.save()
         positions = wanted.positions(timeline, templates)
         size = max(_RUNS_A_TASK, len(timeline) // 50)  # each task opens the job's whole index
         tasks += [_Task(timeline.profile, positions[start : start + size]) for start in range(0, len(positions), size)]

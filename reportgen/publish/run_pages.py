@@ -41,10 +41,10 @@ class RunPages:
     def publish(self) -> None:
         """Each run is judged and rendered in one go, so a first build loads it only once."""
         if self._notes.on_incidents:  # a note may name a later run of the incident, which must be judged first
-            self._timeline.refresh()
+            self._timeline.refresh(saving=True)
         for position in range(self._timeline.fresh):
             self._publish(position, None)
-        for position, assessment in self._timeline.review():
+        for position, assessment in self._timeline.review(saving=True):
             self._publish(position, assessment)
 
     def _publish(self, position: int, assessment: Assessment | None) -> None:

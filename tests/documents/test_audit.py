@@ -57,7 +57,8 @@ def made(cli, tmp_path_factory):
         )
         write(
             "reportgen.toml",
-            "[site]\nnotes = 'notes'\n[audit]\norganisation = 'Acme'\ncontrol_id = 'IT-9'\nprepared_by = 'Data team'\n[job.orders]\nschedule = '0 2 * * *'",
+            "[site]\nnotes = 'notes'\n[audit]\norganisation = 'Acme'\ncontrol_id = 'IT-9'\n"
+            "prepared_by = 'Data team'\n[job.orders]\nschedule = '0 2 * * *'",
         )
         cli("history", "import", "in", exit_code=3)
         cli(*AUDIT, "--sample", 2, "--seed", "abc", "--out", "pack.pdf")

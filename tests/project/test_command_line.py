@@ -16,7 +16,8 @@ from reportgen.cli import main
 from reportgen.phrases import duration, percent
 
 COMMANDS = [[name] for name in main.commands] + [["history", name] for name in main.commands["history"].commands]
-HEVO = "Mode,Started at,Duration,Events - Ingested,Events - Loaded,Events - Failed,Status\nIncremental,03/04/2026 02:00,1m,1000,990,4,Completed\n"
+HEVO = "Mode,Started at,Duration,Events - Ingested,Events - Loaded,Events - Failed,Status\n"
+HEVO += "Incremental,03/04/2026 02:00,1m,1000,990,4,Completed\n"
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
@@ -59,8 +60,8 @@ def test_settings_apply_by_path_and_by_job_and_the_command_line_wins(inspect):
     rules += "[[export]]\npath = 'exports/shop'\njob_name = 'shop'\nscope = 'prod'\ndate_order = 'dmy'\n"
     write(
         "team/settings.toml",
-        rules
-        + "[job.shop]\nreject_tolerance = '0.5%'\n[job.'*']\nreject_tolerance = 0\nexpected_difference = 'Tests are dropped'",
+        rules + "[job.shop]\nreject_tolerance = '0.5%'\n"
+        "[job.'*']\nreject_tolerance = 0\nexpected_difference = 'Tests are dropped'",
     )
     [run] = inspect("team/exports", "--config", "team/settings.toml")["runs"]
     assert (run["job"], run["scope"], run["started"], run["verdict"]) == ("shop", "prod", "2026-04-02T17:00:00Z", "ok")

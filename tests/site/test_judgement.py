@@ -51,7 +51,9 @@ def measured(noise, hours_apart, histories):
     return sum(planted) / len(planted), sum(normal) / len(normal)
 
 
-@pytest.mark.parametrize(("noise", "hours_apart", "histories"), [(0.1, 24, 200), (0.15, 24, 200), (0.15, 1, 10)])
+@pytest.mark.parametrize(
+    ("noise", "hours_apart", "histories"), [(0.1, 24, 200), (0.15, 24, 200), (0.2, 24, 200), (0.15, 1, 10)]
+)
 def test_planted_faults_are_found_and_normal_runs_are_left_alone(noise, hours_apart, histories):
     found, flagged = measured(noise, hours_apart, histories)
     print(f"found {found:.1%}, flagged {flagged:.2%}")

@@ -111,7 +111,8 @@ def test_an_incident_runs_from_the_first_failure_to_the_recovery(cli):
 def test_a_run_says_how_it_differs_from_the_one_before(cli):
     def page(day, status, *tables):
         rows = "".join(f"{name},{state},5,5\n" for name, state in tables)
-        return f"Mass Ingestion Specification,copy\nStart Time,2026-11-0{day} 02:00\nStatus,{status}\n\nIngestion Objects,Status,Source Rows,Target Rows\n{rows}"
+        pairs = f"Mass Ingestion Specification,copy\nStart Time,2026-11-0{day} 02:00\nStatus,{status}\n"
+        return f"{pairs}\nIngestion Objects,Status,Source Rows,Target Rows\n{rows}"
 
     write("in/1.csv", page(1, "Completed", ("KEPT", "Completed"), ("GONE", "Completed")))
     write("in/2.csv", page(2, "Completed", ("KEPT", "Failed"), ("FRESH", "Completed")))
@@ -254,7 +255,8 @@ def test_title_logo_accent_zone_and_templates_are_the_users(cli):
     write("own/templates/days.html", "{% extends 'layout.html' %}{% block content %}Our own days{% endblock %}")
     write(
         "own/settings.toml",
-        "[site]\ntitle = 'Acme'\nlogo = 'logo.svg'\naccent = '#ffcc00'\ntimezone = 'Asia/Tokyo'\ntemplates = 'templates'",
+        "[site]\ntitle = 'Acme'\nlogo = 'logo.svg'\naccent = '#ffcc00'\n"
+        "timezone = 'Asia/Tokyo'\ntemplates = 'templates'",
     )
     build = (*BUILD, write("log.json", [entry(0)]), "--config", "own/settings.toml")
     cli(*build)
@@ -307,7 +309,7 @@ def test_notes_appear_as_peoples_and_alter_no_fact(cli):
     write("reportgen.toml", "[site]\nnotes = 'notes'")
     write(
         "notes/job.md",
-        "+++\njob = 'orders'\n+++\nFeeds **finance**. <b>raw</b> ![x](https://example.com/x.png) [y](javascript:alert(1))",
+        "+++\njob = 'orders'\n+++\nFeeds **finance**. <b>raw</b> ![x](//example.com/x) [y](javascript:alert(1))",
     )
     write(
         "notes/incident.md",
