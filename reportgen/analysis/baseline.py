@@ -20,7 +20,7 @@ WINDOW_RUNS = 60
 _FEWEST_RUNS = 10
 _FEWEST_PEERS = 3
 _LEAST_FACTOR = 1.8
-_SIGMAS = 3.2
+_SIGMAS = 2.9
 _LEAST_SECONDS = 60
 _LEAST_ROWS = 100
 _LEAST_FILES = 5
@@ -33,6 +33,12 @@ class _Sample(NamedTuple):
 
 def _log_ratio(value: float, expected: float) -> float:
     return math.log((value + 1) / (expected + 1))
+
+
+def _spread(residuals: list[float]) -> float:
+    """A standard deviation from the smallest four fifths: past faults do not widen it, and it varies little."""
+    smallest = sorted(map(abs, residuals))[: math.ceil(0.8 * len(residuals))]
+    return sum(smallest) / len(smallest) / 0.559  # that mean, for a standard normal distribution
 
 
 class _Measure:
@@ -72,7 +78,7 @@ class _Measure:
         latest = residuals[-5:]
         if len(residuals) < _FEWEST_RUNS:
             residuals += [_log_ratio(value, expected) for value in peers]
-        factor = max(_LEAST_FACTOR, math.exp(min(_SIGMAS * 1.4826 * median(map(abs, residuals)), 20)))
+        factor = max(_LEAST_FACTOR, math.exp(min(_SIGMAS * _spread(residuals), 20)))
         low, high = expected / factor, expected * factor
         # After a lasting change, the new level is usual long before every weekday has seen it.
         if len(latest) == 5:

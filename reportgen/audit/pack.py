@@ -9,7 +9,7 @@ from reportgen.analysis.notes import JobNotes, Note
 from reportgen.analysis.review import timelines
 from reportgen.analysis.timeline import Timeline
 from reportgen.audit import tables
-from reportgen.audit.population import Population, Request, gather
+from reportgen.audit.population import Member, Population, Request, gather
 from reportgen.history.intake import ExportPath
 from reportgen.history.store import History
 from reportgen.phrases import counted, listed
@@ -156,7 +156,7 @@ def make_pack(
         systems=sorted({member.profile.source_title for member in members}),
         job_count=len({member.profile.job.key for member in members}),
         verdicts=tables.verdict_counts(members),
-        vendor_words=Counter(member.brief.status or "no status" for member in members).most_common(8),
+        vendor_words=_vendor_words(members),
         assumptions=_assumptions(population),
         uncovered={source_named(source, config).title: days for source, days in population.uncovered.items()},
         open_exceptions=tables.open_exceptions(members, clock),
@@ -172,6 +172,13 @@ def make_pack(
         attachments=attached.files,
     )
     return Pack(paper.pdf(), result, population)
+
+
+def _vendor_words(members: Sequence[Member]) -> list[tuple[str, int]]:
+    words = Counter(member.brief.status.replace("_", " ").capitalize() or "with no status" for member in members)
+    commonest = words.most_common(7)
+    others = words.total() - sum(count for _, count in commonest)
+    return [*commonest, ("others", others)] if others else commonest
 
 
 def _assumptions(population: Population) -> list[str]:

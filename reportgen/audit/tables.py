@@ -32,8 +32,8 @@ def inputs_table(exports: Sequence[Export], clock: Clock) -> Table:
         Column("Export", "name"),
         Column("Bytes", "number"),
         Column("Records", "number"),
-        Column("First time", "short"),
-        Column("Last time", "short"),
+        Column("First time", "number"),
+        Column("Last time", "number"),
     ]
     rows = [
         Row(
@@ -51,7 +51,7 @@ def thresholds_table(coverage: Sequence[JobCoverage]) -> Table:
             if isinstance(value, tuple):
                 return ", ".join(map(text, value))
             if isinstance(value, Section):
-                return " ".join(f"{name} {text(part)}" for name, part in sorted(value.given().items()))
+                return " ".join(f"{name} {text(part)}" for name, part in vars(value).items() if part)
             return phrases.duration(value.total_seconds()) if isinstance(value, timedelta) else str(value)
 
         return "; ".join(
