@@ -78,6 +78,11 @@ def span_of(steps: Sequence[Outcome]) -> tuple[datetime | None, datetime | None]
     )
 
 
+def span_of_tree(units: Sequence[Unit]) -> tuple[datetime | None, datetime | None]:
+    """The same for units at any depth, since a group may have no times of its own."""
+    return span_of(list(walk(units, superseded=True)))
+
+
 def last_heard(run: Run) -> datetime | None:
     """The latest time anywhere in a run: how recent this account of it is."""
     times = [reach_of(run), run.updated]

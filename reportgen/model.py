@@ -103,6 +103,7 @@ class Run(Outcome):
     started_by: str = ""
     continuous: bool = False
     start_is_shared: bool = Field(default=False, description="The start is a deployment's, which later runs may share")
+    modes_overlap: bool = Field(default=False, description="Runs of different modes may start at the same time")
     test: bool = Field(default=False, description="A designer's test or preview, left out of health figures and gates")
     derived: bool = Field(default=False, description="Only detail rows were seen: status and times come from them")
     properties: dict[str, str] = Field(default_factory=dict)

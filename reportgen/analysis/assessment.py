@@ -68,8 +68,10 @@ class Assessment:
     @property
     def assumptions(self) -> list[str]:
         origins = (origin for version in self.versions for origin in version.origins)
-        derived = ["The export has only detail rows, so the run's status and times are derived from them."]
-        return sorted({text for origin in origins for text in origin.export.assumptions}) + derived * self.run.derived
+        assumed = sorted({text for origin in origins for text in origin.export.assumptions})
+        if self.run.derived:
+            assumed.append("The export has only detail rows, so the run's status and times are derived from them.")
+        return assumed
 
     @property
     def volume(self) -> int | None:

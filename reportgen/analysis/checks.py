@@ -56,7 +56,8 @@ def find_gaps(subject: Subject) -> list[Gap]:
         (unit.name, rows) for unit in subject.units if not unit.units and (rows := difference(unit.counts)) is not None
     ]
     gaps = [(name, rows) for name, rows in measured if rows]
-    whole = difference(run.counts if measured or subject.totals.partial else subject.totals.counts)
+    # Sums of read and written may be over different units, so only the run's own figures are compared.
+    whole = difference(run.counts | {"rejected": subject.totals.counts.get("rejected", 0)})
     if whole and (rest := whole - sum(rows for _, rows in gaps)):
         gaps.append(("", rest))
     declared = subject.settings.expected_difference
@@ -172,7 +173,9 @@ def _statuses(subject: Subject) -> Iterator[Finding]:
     if run.state in ENDED and (stale := [unit for unit in subject.unusual if unit.state in ACTIVE]):
         names = listed([unit.name for unit in stale])
         yield finding("stale-status", f"{_named(stale)} last showed as active before the job ended: {names}.")
-    unknown = [step.status for step in (run, *subject.unusual) if step.state == "unknown"]
+    unknown = [unit.status for unit in subject.unusual if unit.state == "unknown"]
+    if run.state == "unknown" and not (run.derived and unknown):
+        unknown.append(run.status)
     if words := sorted({word for word in unknown if not is_listed(word)}):
         quoted = [f"'{shortened(word, 40)}'" for word in words if word]
         said = f"The status {listed(quoted)} is not one that reportgen knows" if quoted else "A status is missing"

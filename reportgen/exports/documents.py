@@ -140,21 +140,26 @@ def _delimited(text: str) -> Document:
     # csv.Sniffer needs rows of one width, which a table under label and value pairs does not have.
     declared = re.match(r"sep=(.)\s", text)
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(text[:16_000], mark))
-    encoded = text.encode()  # a StringIO would take four bytes a character
+    # A StringIO would take four bytes a character. The added empty row is lost only inside an open quotation.
+    encoded = text.encode(errors="replace") + b"\n\n"
+    faults: list[str] = []
 
     def rows() -> Iterator[Row]:
         csv.field_size_limit(MAX_FIELD_CHARACTERS)
         lines = io.TextIOWrapper(io.BytesIO(encoded), encoding="utf-8", newline="")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
         number = 0
+        cells: list[str] = []
         try:
             for number, cells in enumerate(reader, start=1):
                 if not (declared and number == 1):
                     yield "", number, cells
         except csv.Error as error:
             raise BadFile(f"row {number + 1}: {error}") from None
+        if cells and not faults:
+            faults.append(f"row {number}: a quotation mark is never closed, so the file is cut short or rows are lost")
 
-    return Document(text=text, rows=rows, separator=separator)
+    return Document(text=text, rows=rows, separator=separator, faults=faults)
 
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:

@@ -71,7 +71,7 @@ def _written(text: str) -> list[float]:
         return []
     if clock := _CLOCK.fullmatch(text):
         days, hours, minutes, seconds, half = clock.groups()
-        hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
+        hour = int(hours) % 12 + (12 if half == "p" else 0) if half else int(hours)
         return [int(days or 0) * 86400 + hour * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))]
     if parts := _TWO_PARTS.fullmatch(text):
         as_minutes = int(parts[1]) * 60 + float(parts[2].replace(",", "."))

@@ -88,7 +88,8 @@ def read_limited(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     # In pieces, because `read(limit)` sets aside the whole limit first.
     content = io.BytesIO()
     while piece := stream.read(2**20):
-        if content.write(piece) and content.tell() > MAX_FILE_BYTES:
+        content.write(piece)
+        if content.tell() > MAX_FILE_BYTES:
             raise _too_large()
     return content.getvalue()
 

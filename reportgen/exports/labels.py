@@ -22,7 +22,8 @@ def plain(label: str) -> str:
     text = unicodedata.normalize("NFKC", label[:200]).casefold()
     if (suffix := _UNIT_SUFFIX.search(text)) and (suffix[1] in SECONDS_IN or suffix[1] == "bytes"):
         text = text[: suffix.start()]
-    return "@" * text.startswith("@") + re.sub(r"[\W_]+", "", text)
+    letters = re.sub(r"[\W_]+", "", text)
+    return f"@{letters}" if text.startswith("@") else letters  # "@type" and "type" are two fields
 
 
 def unit_in(label: str) -> str | None:

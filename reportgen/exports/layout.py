@@ -10,8 +10,13 @@ from reportgen.exports.documents import Row
 from reportgen.exports.faults import BadCell
 from reportgen.exports.labels import Columns, columns_of, plain
 from reportgen.exports.records import Cells, Record
+from reportgen.phrases import counted
 
 _TOTAL_WORDS = frozenset({"total", "totals", "grandtotal", "sum", "summe", "gesamt", "subtotal"})
+_FOOTER = re.compile(
+    r"#|(page|showing|total|generated|exported|printed|end of)[ :]|\(?[\d–, -]{1,20} (of|rows?|items|records)\b",
+    re.IGNORECASE,
+)
 
 
 class Vocabulary(NamedTuple):
@@ -68,6 +73,10 @@ def find_pages(rows: Iterator[Row], cells: Cells, vocabulary: Vocabulary) -> lis
 
 def _filled(row: Sequence[Any]) -> list[int]:
     return [at for at, cell in enumerate(row) if cell is not None and (not isinstance(cell, str) or cell.strip())]
+
+
+def _padded(row: Sequence[Any], width: int) -> list[Any]:
+    return [*row, *[""] * (width - len(row))]
 
 
 def _label(cell: Any) -> str:
@@ -153,7 +162,8 @@ class _Scan:
             if twice := next((label for label in again if plain(label) in known), None):
                 self._table.faults.append(f"{place}: the column '{twice}' appears twice")
         page.tables.append(self._table)
-        self._header, self._first, self._after_gap, self._in_stray = row, filled[0], False, False
+        self._header = _padded(row, max(written) + 1)  # the row of groups may be the longer
+        self._first, self._after_gap, self._in_stray = filled[0], False, False
         return True
 
     def _under_groups(self, row: Sequence[Any]) -> dict[int, str]:
@@ -179,7 +189,8 @@ class _Scan:
             found = [(row[first], row[filled[1]] if len(filled) == 2 else "")]
         elif len(filled) % 2 == 0 and all(_label(row[at]) in run_labels for at in filled[::2]):
             found = [(row[at], row[after]) for at, after in zip(filled[::2], filled[1::2], strict=True)]
-            found *= not any(_label(value) in run_labels for _, value in found)
+            if any(_label(value) in run_labels for _, value in found):
+                return False
         elif (
             not self._table
             and _label(row[first]) in run_labels
@@ -221,16 +232,18 @@ class _Scan:
         if is_caption or (_label(row[filled[0]]) in _TOTAL_WORDS and status not in filled):
             return
         self._after_gap = False
+        if len(filled) == 1 and len(table.columns.written) > 1 and not self._names_something(row[filled[0]]):
+            return
         width = len(self._header)
-        if filled[-1] >= width:
-            table.faults.append(f"{self._where} {number}: it has {filled[-1] + 1} cells, and the header has {width}")
-        elif len(filled) > 1 or len(table.columns.written) == 1 or self._names_something(row[filled[0]]):
-            padded = [*row, *[""] * (max(width, len(self._above)) - len(row))]
-            table.records.append(Record(padded, table.columns, self._cells, self._where, number))
+        # People leave out empty cells at the end of a row, but a full row that stops before its status was cut short.
+        is_cut = isinstance(status, int) and len(row) <= status and len(filled) == filled[-1] + 1
+        if is_cut or filled[-1] >= width:
+            cells = counted(filled[-1] + 1, "cell")
+            table.faults.append(f"{self._where} {number}: it has {cells}, and the header has {width}")
+        else:
+            table.records.append(Record(_padded(row, width), table.columns, self._cells, self._where, number))
 
     def _names_something(self, cell: Any) -> bool:
         """A lone cell is a record cut short, unless it is a pane's title or a footer such as "Page 1 of 3"."""
         text = _label(cell)
-        return text not in self._vocabulary.labels and not re.match(
-            r"(page|showing|total|\d+(of|rows|items|records))", text
-        )
+        return bool(text) and text not in self._vocabulary.labels and not _FOOTER.match(str(cell).strip())

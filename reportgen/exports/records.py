@@ -1,5 +1,7 @@
 """A record: one row of a table or one JSON object, whose cells are read by label and whose faults name their place."""
 
+import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
@@ -21,6 +23,7 @@ from reportgen.phrases import shortened
 T = TypeVar("T")
 
 _NO_ERROR = frozenset({"noerrorsencountered", "noerrors", "noerror", "none", "null", "na", "ok", "success", ""})
+_ROUNDED = re.compile(r"\d[.,]?\d*[eE]\+[1-9]\d")
 _clean_short = lru_cache(maxsize=16384)(clean)
 
 
@@ -93,11 +96,12 @@ class Record:
     def required(self, label: str) -> str:
         if text := self.text(label):
             return text
-        raise BadRecord(f"{self.place}: {main_spelling(label)} is empty, and is needed")
+        raise BadRecord(f"{self.place}: {self._name_of(label)} is empty, and is needed")
 
     def identifier(self, label: str) -> str:
         text = self.text(label)
-        if "E+" in text and text[0].isdigit():
+        raw = self.raw(label)
+        if (type(raw) is float and raw >= 1e15) or _ROUNDED.fullmatch(text):
             raise self.fault(label, BadCell("an id that a spreadsheet has rounded; format the column as text"))
         return "" if is_blank(text) else text.removesuffix(".0")
 
@@ -174,6 +178,9 @@ class Record:
                 found[label] = MASK if kind == "secret" else value
         return found
 
+    def filled(self, label: str) -> bool:
+        return not is_blank(self.raw(label))
+
     def nested(self, label: str) -> "Record":
         value = self.raw(label)
         return Record.of(value if isinstance(value, dict) else {}, self.cells, f"{self.place}, {main_spelling(label)}")
@@ -189,11 +196,15 @@ class Record:
             yield Record.of(item, self.cells, where, number)
 
     def fault(self, label: str, error: BadCell) -> Exception:
-        key = self.columns[label]
-        name = main_spelling(label) if key is None else self.columns.written[key]
-        value = shortened(clean(str(self.raw(label))[:2000]), 60)
-        text = f"{self.place}: {shortened(clean(name), 80)} is '{value}', {error}"
+        raw = self.raw(label)
+        value = "" if raw is None else shortened(clean(str(raw)[:2000]), 60)
+        text = f"{self.place}: {self._name_of(label)} is '{value}', {error}"
         return BadFile(text) if isinstance(error, AmbiguousCell) else BadRecord(text)
+
+    def _name_of(self, label: str) -> str:
+        """The label as the export writes it."""
+        key = self.columns[label]
+        return main_spelling(label) if key is None else shortened(clean(self.columns.written[key]), 80)
 
     def _read(self, label: str, parse: Callable[[object], T | None]) -> T | None:
         try:
@@ -261,8 +272,6 @@ _unit_in = lru_cache(maxsize=256)(unit_in)
 
 def _as_text(value: object) -> str:
     if isinstance(value, dict | list):
-        import json
-
         return json.dumps(value, ensure_ascii=False, default=str) if value else ""
     return str(value).lower() if isinstance(value, bool) else str(value)
 

@@ -9,7 +9,7 @@ import unicodedata
 MASK = "[redacted]"
 
 _SECRET_NAME = (
-    r"(?:pass[ _-]?(?:word|wd|phrase|code)|pwd|secret|token|credentials?|signature|sessionid|"
+    r"(?:pass[ _-]?(?:word|wd|phrase|code)|pwd|secret|token|credentials?|signature|session[_-]?id|"
     r"(?:api|access|account|secret|private|shared|auth|client|encryption|master|licen[sc]e|subscription|signing|"
     r"session|storage|app|db|ssh|sas|functions)[ _.-]?key(?:[ _-]?id)?|(?<![a-z])(?:pass|psw|pw|sig|sas|auth|jwt))"
     r"(?:[_-]?(?:value|string|hash|\d{1,2}))?"
@@ -18,10 +18,12 @@ _QUOTED = (
     r"""\\"(?:[^\\]|\\[^"])*+(?:\\")?|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.|'')*+'?|&quot;[^&]*+|\{(?:[^}]|\}\})*+\}?"""
 )
 _ASSIGNMENT = re.compile(
-    rf"""(?P<name>{_SECRET_NAME}|(?<=[?&])(?:key|code))"""
+    rf"""(?P<name>{_SECRET_NAME}|(?<=[?&])code|(?<=[?&;])key)"""
     rf"""(?P<sign>(?P<closed>\\?["']|&quot;|\])?[ \t]{{0,8}}(?:=>|:=|=|:|%3D)[ \t]{{0,8}})"""
     # Up to a semicolon, a connection string's value may hold spaces.
-    rf"""(?P<value>{_QUOTED}|\[[^\]\n]{{1,200}}\]|(?<==)[^\s;=][^;=\n]{{0,80}}(?=;)|(?:(?!&[\w.-]{{1,40}}=)[^\s;])++)""",
+    rf"""(?P<value>{_QUOTED}|\[[^\]\n]{{1,200}}\]|(?<==)[^\s;=](?:(?![,:.] )[^;=\n]){{0,80}}+(?=;)|"""
+    # Otherwise it ends at a space, at the next parameter or JSON key, or with its clause.
+    r"""(?:(?!&[\w.-]{1,40}=|,\\?["'][\w.-]{1,40}\\?["']:|[,:] )[^\s;])++)""",
     re.IGNORECASE,
 )
 _SECRETS = [
@@ -39,6 +41,9 @@ _SECRETS = [
         rf"(?P<keep>(?<!\S)--[a-z-]{{0,20}}{_SECRET_NAME} )(?:{_QUOTED}|[^\s-]\S*+)",
         r"(?P<keep>\bcurl [^\n]{0,200}?(?:-u|--user) [^\s:]{1,100}:)\S++",
         rf"(?P<keep><[\w:]{{0,30}}{_SECRET_NAME}>)[^<]++(?=</)",
+        rf"""(?P<keep>"(?:name|key)": ?"[\w$. -]{{0,40}}?{_SECRET_NAME}", {{0,40}}"value": ?")(?:[^"\\]|\\.)++""",
+        r"(?P<keep>\bsqlplus (?:-\w{1,10} )?[\w$#]{1,100}/)[^\s@]++",
+        r"(?P<keep>\w:)[^\s:]{1,200}?(?=@tcp\()",
         r"(?P<keep>\bpassword )\[[^\]\n]{1,200}\]",
         r"(?P<keep>hooks\.slack\.com/services/)[\w/]++",
     )
@@ -49,7 +54,7 @@ _TOKEN = re.compile(
 )
 # Nearly all text has none of these, and is spared the patterns above.
 _SUSPECT = re.compile(
-    r"pass|pw|psw|secret|token|cred|sig|key|auth|sas|jwt|session|bearer|cookie|identified|://|jdbc|curl"
+    r"pass|pw|psw|secret|token|cred|sig|key|auth|sas|jwt|session|bearer|cookie|identified|://|jdbc|curl|sqlplus|@tcp"
 )
 # After "password:" these go on with a sentence.
 _PROSE = frozenset(
@@ -87,6 +92,9 @@ def is_secret_label(label: str) -> bool:
 def _masked_assignment(match: re.Match[str]) -> str:
     value = match["value"]
     if match["sign"].strip() == ":" and value.lower().rstrip(".,)") in _PROSE:
+        return match[0]
+    # A parser's "unexpected token: ','" quotes the input, and no secret.
+    if match["name"].lower() == "token" and match.string.endswith("nexpected ", 0, match.start()) and len(value) < 16:
         return match[0]
     # dbt's "PASS=20" is a count of tests.
     if match["name"] == "PASS" and value.isdigit():

@@ -50,7 +50,7 @@ class Times:
     def assumptions(self) -> list[str]:
         given = self._options.timezone
         zone = f"The export's times carry no zone, and were read as {given or 'UTC because none was given'}."
-        return [zone] * self._zone_used + sorted(self._assumed)
+        return [zone, *sorted(self._assumed)] if self._zone_used else sorted(self._assumed)
 
     def read(self, value: object, wall_zone: tzinfo | None = None) -> datetime | None:
         """The instant in UTC. `wall_zone` is for times that end in Z and are not UTC."""
@@ -186,7 +186,7 @@ class Times:
 def _time_of(clock: re.Match[str]) -> time:
     hour = int(clock["hour"])
     if (half := clock["before"] or clock["after"]) and hour <= 12:
-        hour = hour % 12 + 12 * bool(re.match(_AFTERNOON, half))
+        hour = hour % 12 + (12 if re.match(_AFTERNOON, half) else 0)
     microseconds = int((clock["fraction"] or "0").ljust(6, "0")[:6])
     return time(hour, int(clock["minute"]), int(clock["second"] or 0), microseconds)
 
@@ -210,7 +210,7 @@ def _to_milliseconds(moment: datetime) -> datetime:
 
 
 def _full_year(digits: str) -> int:
-    return int(digits) + 2000 * (len(digits) == 2)
+    return 2000 + int(digits) if len(digits) == 2 else int(digits)
 
 
 def _month(words: list[str]) -> int:

@@ -52,6 +52,14 @@ def _moment(run: Run) -> datetime | None:
     return (run.start_is_shared and run.ended) or run.started or run.ended
 
 
+def _mode(run: Run) -> tuple[str, ...]:
+    """What else it takes, beside that time, to tell the run from the others."""
+    if not run.modes_overlap or run.derived:
+        return ()
+    # A run may be skipped just because another had started.
+    return tuple(filter(None, (run.mode, "skipped" if run.state == "skipped" else "")))
+
+
 def run_key(run: Run) -> str:
     reference = run.number or run.id
     if len(reference) == 36 and UUID.fullmatch(reference):  # unique whatever the job is called
@@ -59,7 +67,8 @@ def run_key(run: Run) -> str:
     if reference:
         return SEPARATOR.join((job_key(run), "#", reference))
     if moment := _moment(run):
-        return SEPARATOR.join((job_key(run), "@" if moment is run.started else "end", f"{moment:%Y%m%dT%H%M%S}"))
+        when = " ".join((f"{moment:%Y%m%dT%H%M%S}", *_mode(run)))
+        return SEPARATOR.join((job_key(run), "@" if moment is run.started else "end", when))
     return SEPARATOR.join((job_key(run), "rows", f"{digest(*(unit.model_dump_json() for unit in run.units)):x}"))
 
 
@@ -77,7 +86,8 @@ def offers(run: Run) -> list[Offer]:
         found.append(Offer(digest(run.source, run.scope, run.job, "#", reference), at))
     if not reference and (moment := _moment(run)):
         kind = "during" if run.derived else "start" if moment is run.started else "end"
-        found.append(Offer(digest(run.source, run.scope, run.job, kind, seconds(moment) // _DAY), seconds(moment)))
+        token = digest(run.source, run.scope, run.job, " ".join((kind, *_mode(run))), seconds(moment) // _DAY)
+        found.append(Offer(token, seconds(moment)))
     return found
 
 
@@ -97,8 +107,10 @@ def claims(run: Run) -> list[Claim]:
         return found
     # A console may show only the minute.
     windows = [("during", start, min(end, start + 2 * _DAY))]
-    if reference or run.job_id or _moment(run) is not run.started:
+    if reference or run.job_id or _mode(run) or _moment(run) is not run.started:
         windows.append(("start", start // 60 * 60, start + 1))
+    if reference and _mode(run):
+        windows.append((" ".join(("start", *_mode(run))), start // 60 * 60, start + 1))
     if reference and run.start_is_shared and run.ended:
         windows.append(("end", end // 60 * 60, end + 1))
     for kind, first, last in windows:

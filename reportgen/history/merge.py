@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from reportgen.history.identity import seconds
-from reportgen.metrics import combined_state, last_heard, reach_of, severity, span_of, walk
+from reportgen.metrics import combined_state, last_heard, reach_of, severity, span_of_tree, walk
 from reportgen.model import ACTIVE, ENDED, Counts, Outcome, Run, Series, Unit
 
 _SAME_END_SECONDS = 5  # two payloads of one run disagree by about this much
@@ -112,9 +112,9 @@ def _filled(preferred_first: Iterable[Counts]) -> Counts:
 
 def _from_units(run: Run, units: Sequence[Unit]) -> dict[str, Any]:
     state = combined_state(units)
-    if any(unit.state in ("running", "queued") for unit in units) and run.ended is None:
+    if any(unit.state in ("running", "queued") for unit in walk(units)) and run.ended is None:
         state = "running" if state in ("running", "queued") else "degraded"
-    started, reach = span_of(units)
+    started, reach = span_of_tree(units)
     ended = run.ended or (reach if state not in ACTIVE and run.duration is None else None)
     return {"state": state, "started": min(filter(None, (run.started, started)), default=None), "ended": ended}
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from reportgen.config import JobSettings
-from reportgen.exports.labels import Columns
+from reportgen.exports.labels import Columns, spellings
 from reportgen.exports.records import Fields, Record
 from reportgen.metrics import Totals, sum_units
 from reportgen.model import Finding, Run, Unit
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from reportgen.sources.reading import Draft, Reading
 
 Facts = dict[str, Any]  # keyword arguments for a model
+
+TASK_TYPE = "Task Type|Asset Type"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Pane:
     needs: tuple[tuple[str, ...], ...]
     fields: Fields
     stands_alone: bool = True  # false if its labels are too common to tell the source by
+    # Labels that both levels use but that mean the run here, given the run's other columns and the table's rows.
+    of_run: Callable[[Columns, Sequence[Record]], Iterable[str]] | None = None
 
     def fits(self, columns: Columns) -> bool:
         if self.needs not in columns.plans:
@@ -48,6 +53,22 @@ class Console:
     panes: tuple[Pane, ...] = ()
     past_runs: Pane | None = None
     task_types: str = ""  # a pattern for the Task Type values that belong to this source
+
+    @cached_property
+    def run_labels(self) -> frozenset[str]:
+        return self.run.fields.labels | spellings([self.id])
+
+    @cached_property
+    def all_panes(self) -> tuple[Pane, ...]:
+        return (self.run, *self.panes, *filter(None, [self.past_runs]))
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        return self.run_labels.union(*(pane.fields.labels for pane in self.all_panes))
+
+    def pane_of(self, columns: Columns) -> Pane | None:
+        """The detail table that has these columns; None for a list of runs."""
+        return next((pane for pane in self.panes if pane.fits(columns)), None)
 
 
 def _sum_of_units(run: Run) -> Totals:

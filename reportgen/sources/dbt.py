@@ -59,7 +59,7 @@ def _read(record: Record, draft: Draft) -> Facts:
     metadata, args = record.nested("metadata"), record.nested("args")
     if "run-results" not in (metadata.text("dbt_schema_version") or "run-results"):
         raise NotAnExport("it is a dbt artifact other than run_results.json", is_certain=True)
-    command = args.text("which|rpc_method") or "run"
+    command = args.text("which|rpc_method").removeprefix("docs.") or "run"
     ran = command not in _RUN_NOTHING
     units = draft.each(record.children("results"), lambda row: _node(row, draft, ran=ran))
     state = combined_state(units) if units or draft.unreadable else "skipped"

@@ -33,7 +33,8 @@ def draft_mapping(document: Document, name: str) -> str:
     if not columns:
         raise BadFile("it has no records to draft a mapping from")
     lines = [f"[mapping.{re.sub(r'[^a-z0-9]+', '_', name.lower()).strip('_') or 'export'}]"]
-    lines += [f"records = {_quoted(path)}"] * bool(path)
+    if path:
+        lines.append(f"records = {_quoted(path)}")
     chosen: dict[str, str] = {}
     for field, hints in _HINTS.items():
         free = [column for column in columns if column not in chosen.values()]
@@ -46,8 +47,9 @@ def draft_mapping(document: Document, name: str) -> str:
     words = {clean(str(row.get(chosen.get("status", "")) or "")) for row in rows}
     for word in sorted(word for word in words if word and not is_listed(word))[:20]:
         lines.append(f'states.{_quoted(word)} = "unknown"  # succeeded, warning, failed, stopped, skipped or running')
-    unused = ", ".join(_quoted(column) for column in columns if column not in chosen.values())
-    return "\n".join([*lines, *[f"# Other columns: {unused}"] * bool(unused)])
+    if unused := [_quoted(column) for column in columns if column not in chosen.values()]:
+        lines.append(f"# Other columns: {', '.join(unused)}")
+    return "\n".join(lines)
 
 
 def _quoted(text: str) -> str:

@@ -1,13 +1,14 @@
 """Hevo pipeline jobs, with their objects, the objects' ingestion and loading stages, and failures by reason."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from reportgen.config import JobSettings
-from reportgen.exports.labels import plain
-from reportgen.exports.records import Fields, Record
+from reportgen.exports.labels import Columns, main_spelling, plain
+from reportgen.exports.records import Fields, Record, Span
 from reportgen.metrics import combined_state, span_of, sum_units, with_sums
 from reportgen.model import ENDED, Counts, Finding, Reason, Run, Stage, Unit
 from reportgen.phrases import counted, duration
@@ -29,6 +30,7 @@ _FILLER = re.compile(
     rf"{UUID.pattern}|(?<![a-z0-9])(?:hevo|api|v[12]|pipelines?|jobs?|objects?|exports?|page\d*|p\d+|\d+(?:t\d+z?)?)(?![a-z0-9])",
     re.IGNORECASE,
 )
+_JOB_IN_NAME = re.compile(r"(?<![a-z])jobs?[_ -]([\w-]*\d[\w-]*?)[_ ./-]objects", re.IGNORECASE)
 
 _RUN = Fields(
     name="Pipeline|Pipeline Name",
@@ -64,7 +66,19 @@ _OBJECT = Fields(
     counts=_COUNTS | {"seen": _READ},
     other=("Stage", "Object ID|ID", _REASON, *_STAGE_LABELS),
 )
-_OBJECTS = Pane(((_NAME, "|".join([_INGESTED, _LOADED, *_STAGE_LABELS])),), _OBJECT)
+
+
+def _job_columns(of_run: Columns, rows: Sequence[Record]) -> list[str]:
+    """The list of jobs has these labels, and an object has them only where a sheet does not repeat that list."""
+    if not of_run.has(_RUN.status):
+        return []
+    labels = ["Started at", "Duration"]
+    if rows and rows[0].has("Ingested|Ingested Events|Ingestion Ingested"):
+        labels += map(main_spelling, _COUNTS.values())
+    return labels
+
+
+_OBJECTS = Pane(((_NAME, "|".join([_INGESTED, _LOADED, *_STAGE_LABELS])),), _OBJECT, of_run=_job_columns)
 _REASONS = Pane(
     ((_REASON, f"{_FAILED}|Count|Events"),),
     Fields(other=(_NAME, _REASON, f"{_FAILED}|Count|Events")),
@@ -82,9 +96,11 @@ _API_OBJECT = replace(_OBJECT, duration_unit="ms")
 
 def _pipeline_in(path: Path) -> str:
     """The nearest part of the path that says more than "jobs, page 2"."""
-    parts = [stem_of(part) for part in path.parts[1:]]
+    parts = [_JOB_IN_NAME.sub("", stem_of(part)) for part in path.parts[1:]]
     if "pipelines" in parts[:-2]:
         return parts[parts.index("pipelines") + 1]
+    if len(parts) > 2 and parts[-3] == "jobs" and parts[-1].startswith("objects"):
+        del parts[-2]  # the job's id
     names = (re.sub(r"([\W_])[\W_]+", r"\1", _FILLER.sub("", part)).strip(" _.-()") for part in reversed(parts))
     return next(filter(None, names), "")
 
@@ -93,7 +109,7 @@ def _job_id_in(path: Path) -> str:
     parts = [stem_of(part) for part in path.parts]
     if len(parts) > 2 and parts[-3] == "jobs" and parts[-1].startswith("objects"):
         return parts[-2]
-    found = UUID.findall("/".join(parts[-2:]))
+    found = UUID.findall("/".join(parts[-2:])) or _JOB_IN_NAME.findall("/".join(parts[-2:]))
     return found[-1] if found else ""
 
 
@@ -172,7 +188,7 @@ def _reason(row: Record) -> Reason | None:
 
 
 def _read_console(record: Record, draft: Draft) -> Facts:
-    facts: Facts = {"mode": _mode(record.text("Mode"))}
+    facts: Facts = {"mode": _mode(record.text("Mode")), "modes_overlap": True}
     if draft.rows:
         facts |= {"units": _objects(draft), "reasons": draft.each(_REASONS, _reason) + draft.each(_OBJECTS, _reason)}
     if not record.has(_RUN.name):
@@ -180,6 +196,13 @@ def _read_console(record: Record, draft: Draft) -> Facts:
     if draft.rows and not (record.has("Job ID") or record.has(_RUN.status)):
         facts["id"] = draft.reading.options.run_id or _job_id_in(draft.reading.path)
     return facts
+
+
+def _is_end(updated: datetime | None, span: Span) -> bool:
+    """The last change may come long after the end, so it stands for the end only if the duration agrees."""
+    if not (updated and span.started) or span.duration is None:
+        return True
+    return abs((updated - span.started).total_seconds() - span.duration) < 5
 
 
 def _read_api(record: Record, draft: Draft) -> Facts:
@@ -193,9 +216,9 @@ def _read_api(record: Record, draft: Draft) -> Facts:
     return facts | {
         "id": record.identifier("job_id|id"),
         "mode": _mode(record.text("type")),
+        "modes_overlap": True,
         "updated": updated,
-        # The last change may come long after the end, so it stands for the end only where no duration is given.
-        "ended": updated if facts["state"] in ENDED and facts["duration"] is None else None,
+        "ended": updated if facts["state"] in ENDED and _is_end(updated, draft.span) else None,
         "properties": {label: duration(value / 1000) for label, value in latencies.items() if value},  # 0: not measured
     }
 

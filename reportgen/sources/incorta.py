@@ -1,12 +1,12 @@
 """Incorta load jobs: a plan's groups and their attempts, each with schemas, tables and four stages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from reportgen.config import JobSettings
-from reportgen.exports.labels import plain
+from reportgen.exports.labels import Columns, plain
 from reportgen.exports.records import Fields, Record
 from reportgen.metrics import combined_state, span_of, walk
 from reportgen.model import ACTIVE, Counts, Finding, Run, Stage, Unit
@@ -18,7 +18,7 @@ from reportgen.sources.reading import Draft
 _SCHEMA, _TABLE, _BOTH, _JOB_ID = "Schema Name|Schema", "Table Name|Table", "Schema / Table", "Load Job ID"
 _EXTRACT, _LOAD, _SEND = "Extraction/Enrichment|Extraction", "Load/Post-Load|Load", "Send to Destination"
 _LOAD_TYPES = {"f": "Full", "i": "Incremental", "s": "Staging"}
-_SEPARATOR = re.compile(r"\s*[/.>]\s*")
+_SEPARATOR = re.compile(r" ?[/.>] ?")
 
 
 def _nested(stage: str, column: str) -> str:
@@ -47,9 +47,6 @@ _ROW = Fields(
     properties=("Loader Service",),
     other=("Group", _JOB_ID, _SCHEMA, _TABLE, _BOTH, "Load Type", *_STAGE_LABELS),
 )
-_ROWS = Pane(
-    ((_BOTH,), (_SCHEMA, _TABLE, "Load Type|" + _COUNTS["read"]), (f"{_SCHEMA}|{_TABLE}", _COUNTS["read"])), _ROW
-)
 _RUN = Fields(
     name="Load Plan|Load Plan Name",
     status="Status",
@@ -59,7 +56,26 @@ _RUN = Fields(
     message="Error Message",
     counts={"rejected": "Rejected Rows"},
     properties=("Type|Job Type", "Groups", "Schemas", "Objects", "Loader Service"),
-    other=(_SCHEMA, _JOB_ID, "Started By", "Invoked By"),
+    other=(_SCHEMA, _JOB_ID, "Run ID|Job ID", "Started By", "Invoked By"),
+)
+
+
+def _plan_columns(of_run: Columns, rows: Sequence[Record]) -> list[str]:
+    if of_run.has(_RUN.status):
+        return ["Start Time", "Duration"]
+    if of_run.has(_RUN.started) or of_run.has("Run ID|Job ID") or not of_run.has(_RUN.name):
+        return []
+    # Each group is a load job, so that id stands for the run only where it does not part groups.
+    groups: dict[str, set[str]] = {}
+    for row in rows:
+        groups.setdefault(row.text(_JOB_ID), set()).add(row.text("Group"))
+    return [_JOB_ID] if len({min(names) for names in groups.values()}) == 1 else []
+
+
+_ROWS = Pane(
+    ((_BOTH,), (_SCHEMA, _TABLE, "Load Type|" + _COUNTS["read"]), (f"{_SCHEMA}|{_TABLE}", _COUNTS["read"])),
+    _ROW,
+    of_run=_plan_columns,
 )
 
 
@@ -74,13 +90,9 @@ class _Attempt:
     tables: dict[str, dict[str, Facts]] = field(default_factory=dict)
 
     def held(self, schema: str, table: str) -> Facts | None:
-        return (
-            self.tables.get(schema, {}).get(table)
-            if table
-            else self.schemas.get(schema)
-            if schema
-            else self.summary or None
-        )
+        if table:
+            return self.tables.get(schema, {}).get(table)
+        return self.schemas.get(schema) if schema else self.summary or None
 
     def put(self, schema: str, table: str, facts: Facts) -> None:
         if table:
@@ -258,7 +270,7 @@ SOURCE = Source(
     console=Console(
         run=Pane((("Job Starting Time", "Status"), (_RUN.name, _RUN.started)), _RUN),
         read=_read,
-        id=_JOB_ID,
+        id=f"Run ID|Job ID|{_JOB_ID}",
         panes=(_ROWS,),
     ),
     labels={

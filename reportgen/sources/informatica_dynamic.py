@@ -5,8 +5,7 @@ from dataclasses import replace
 from reportgen.exports.records import Fields, Record
 from reportgen.metrics import walk
 from reportgen.model import ENDED, Run, Unit
-from reportgen.sources.base import Console, Facts, Pane, Payload, Source
-from reportgen.sources.console import TASK_TYPE
+from reportgen.sources.base import TASK_TYPE, Console, Facts, Pane, Payload, Source
 from reportgen.sources.informatica_task import by_entry_id, row_counts
 from reportgen.sources.reading import Draft, without_repeats
 
@@ -56,8 +55,10 @@ def _in_groups(jobs: list[tuple[str, Unit]]) -> list[Unit]:
 
 def _read_console(record: Record, draft: Draft) -> Facts:
     jobs: list[tuple[Record, list[Record]]] = []
-    for row in draft.rows.get(_RESULTS, ()):
-        if row.text("Group" if row.has("Group") else "Status") or not jobs:
+    rows = draft.rows.get(_RESULTS, ())
+    marks_job = "Group" if any(row.filled("Group") for row in rows) else "Status"
+    for row in rows:
+        if row.filled(marks_job) or not jobs:
             jobs.append((row, []))
         else:
             jobs[-1][1].append(row)

@@ -12,8 +12,7 @@ from reportgen.metrics import Totals, duration_of, reach_of
 from reportgen.model import ACTIVE, Counts, Finding, Run, Stage, Unit
 from reportgen.phrases import counted, duration, listed, number
 from reportgen.rules import finding
-from reportgen.sources.base import Console, Facts, Pane, Payload, Source
-from reportgen.sources.console import TASK_TYPE
+from reportgen.sources.base import TASK_TYPE, Console, Facts, Pane, Payload, Source
 from reportgen.sources.reading import Draft
 
 _AGENT_TIMEOUT_SECONDS = 200 * 60
@@ -75,7 +74,9 @@ def _read_console(record: Record, draft: Draft) -> Facts:
 def _outcome(events: Sequence[Stage]) -> Facts:
     """A file's outcome is that of its last event."""
     if len(events) > 1:
-        events = sorted(events, key=lambda event: (event.started or _NO_TIME, _delivers(event.name)))
+        events = sorted(events, key=lambda event: _delivers(event.name))
+        if all(event.started for event in events):
+            events.sort(key=lambda event: event.started or _NO_TIME)
     last = events[-1]
     durations = [event.duration for event in events if event.duration is not None]
     return {
@@ -113,7 +114,7 @@ def _read_api(record: Record, draft: Draft) -> Facts:
 def _settle(run: Run) -> Run:
     """A download alone is no delivery where the run has uploads, or did not succeed."""
     has_uploads = any(_delivers(event.name) for file in run.units for event in file.stages)
-    downloads_suffice = not has_uploads and (run.derived or run.state == "succeeded")
+    downloads_suffice = not has_uploads and run.state == "succeeded"
 
     def settled(file: Unit) -> Unit:
         if len(file.stages) > 1 and file.started != min(event.started or _NO_TIME for event in file.stages):
@@ -141,7 +142,7 @@ def _sums(run: Run) -> Totals:
         "files_duplicate": states["skipped"],
         "bytes": sum(known) if known or not sizes else None,
     }
-    return Totals(counts, frozenset(["bytes"] * (0 < len(known) < len(sizes))))
+    return Totals(counts, frozenset({"bytes"}) if 0 < len(known) < len(sizes) else frozenset())
 
 
 def _named(run: Run, status: str) -> list[Unit]:

@@ -1,18 +1,17 @@
 """Informatica application and database replication: initial, incremental and combined loads, and CDC staging."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from reportgen.config import JobSettings
-from reportgen.exports.labels import plain
+from reportgen.exports.labels import Columns, plain
 from reportgen.exports.records import Fields, Record
 from reportgen.metrics import last_heard
 from reportgen.model import Alert, Finding, Run, Unit
 from reportgen.phrases import counted, duration, listed, shortened
 from reportgen.rules import finding
-from reportgen.sources.base import Console, Facts, Pane, Source
-from reportgen.sources.console import TASK_TYPE
+from reportgen.sources.base import TASK_TYPE, Console, Facts, Pane, Source
 from reportgen.sources.reading import Draft, without_repeats
 
 INITIAL, INCREMENTAL, COMBINED, STAGING = (
@@ -31,6 +30,7 @@ ENDS = (
 _SCHEMA_CHANGE = re.compile(
     r"(?<![a-z])ddl(?![a-z])|schema[ _-]?(change|drift)|\bcolumn\b.{0,200}\b(added|dropped|renamed)", re.IGNORECASE
 )
+_CODE_AND_TIME = re.compile(r"(\S{1,80})[\s,-]{1,8}(.{0,40}\d:\d\d.{0,40})", re.DOTALL)
 
 _RUN = Fields(
     name="Task Name|Job Name",
@@ -77,24 +77,37 @@ _APPLY_JOB = Fields(
 )
 _ALERT = Fields(other=("Level", "Code", "Time|Date|Date and Time", "Description|Details|Message"))
 
-_TABLES = Pane(((_TABLE.name, "Target Object|Records Read|Inserts|Task Duration|Unload Count|Status"),), _TABLE)
-_APPLY_JOBS = Pane((("Apply Job|Apply Jobs|Apply Job Name",),), _APPLY_JOB, stands_alone=False)
+
+def _job_totals(of_run: Columns, rows: Sequence[Record]) -> tuple[str, ...]:
+    """Where changes are counted for each table, records read and written are the job's."""
+    counts_changes = any(row.filled("Inserts") or row.filled("Stage") for row in rows[:1])
+    return ("Records Read", "Records Written", "Agent Name") if counts_changes and of_run.has(_RUN.status) else ()
+
+
+def _job_times(of_run: Columns, rows: Sequence[Record]) -> tuple[str, ...]:
+    return ("Start Time", "End Time") if of_run.has(_RUN.status) else ()
+
+
+_TABLES = Pane(
+    ((_TABLE.name, "Target Object|Records Read|Inserts|Task Duration|Unload Count|Status"),), _TABLE, of_run=_job_totals
+)
+_APPLY_JOBS = Pane((("Apply Job|Apply Jobs|Apply Job Name",),), _APPLY_JOB, of_run=_job_times)
 _ALERTS = Pane((("Level", "Code"),), _ALERT)
 
 
 def _mode(record: Record, draft: Draft) -> str:
     """The load type as given, else as the columns show it."""
     given = plain(record.text("Load Type"))
-    tables = draft.rows.get(_TABLES, [])[:1]
+    tables = draft.rows.get(_TABLES, [])
     if "staging" in given or "staging" in plain(record.text(TASK_TYPE)):
         return STAGING
     if ("initial" in given and "incremental" in given) or "combined" in given:
         return COMBINED
     if given:
         return INCREMENTAL if "incremental" in given else INITIAL if "initial" in given else record.text("Load Type")
-    if any(table.text("Stage|Unload Count") for table in tables):
+    if any(table.filled("Stage") or table.filled("Unload Count") for table in tables):
         return COMBINED
-    if record.text("Capture Progress") or any(table.text("Inserts") for table in tables):
+    if record.filled("Capture Progress") or any(table.filled("Inserts") for table in tables):
         return INCREMENTAL
     return INITIAL if tables else ""
 
@@ -102,7 +115,7 @@ def _mode(record: Record, draft: Draft) -> str:
 def _alert(row: Record) -> Alert:
     code, time = row.text("Code"), row.time("Time|Date|Date and Time")
     # The console prints the time in the same cell, after the code.
-    if time is None and (both := re.fullmatch(r"(\S+)[\s,-]+(.*\d:\d\d.*)", code, re.DOTALL)):
+    if time is None and (both := _CODE_AND_TIME.fullmatch(code)):
         code, time = both[1], Record.of({"Code": both[2]}, row.cells, row.place).time("Code")
     return Alert(text=row.text("Description|Details|Message") or code, time=time, level=row.text("Level"), code=code)
 

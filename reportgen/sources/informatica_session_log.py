@@ -15,7 +15,7 @@ _MOST_ERROR_LINES = 50
 _TIMES = Fields(started="start", ended="end")
 
 _ENTRY = re.compile(
-    r"^[\w*]{1,80}> ?(?P<code>[A-Za-z][\w.]{1,40})? ?\[(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{1,9})?)\] ?",
+    r"^[\w*:.-]{1,80}> ?(?P<code>[A-Za-z][\w.]{1,40})? ?\[(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{1,9})?)\] ?",
     re.MULTILINE,
 )
 _START = re.compile(r"Initializing session \[([^\]\n]{1,300})\] at \[([^\]\n]{1,60})\]")
@@ -26,13 +26,15 @@ _SOURCE = re.compile(
 )
 _TARGET = re.compile(
     r"Target: [^\n]{1,300}? \(Instance Name: \[(?P<name>[^\]\n]{1,300})\]\)|"
-    r"(?P<operation>Inserted|Updated|Deleted) +rows +- +Requested: +\d+ +Applied: +(?P<written>\d{1,18}) +"
-    r"Rejected: +(?P<rejected>\d{1,18}) +Affected: +(?P<affected>\d{1,18})"
+    r"(?P<operation>Inserted|Updated|Deleted)\s+rows\s+-\s+Requested:\s*\d+\s+Applied:\s*(?P<written>\d{1,18})\s+"
+    r"Rejected:\s*(?P<rejected>\d{1,18})\s+Affected:\s*(?P<affected>\d{1,18})"
 )
 _TRANSFORMATION_ERRORS = re.compile(r"The session completed with \[(\d{1,18})\] row transformation errors")
 _OUTCOME = re.compile(r"Session run completed (successfully|with failure)")
 _ERROR = re.compile(
-    r"\[(ERROR|FATAL)\]|\bORA-\d{5}|\b(error|errors occurred|failed|fatal)\b(?! (rows|threshold|log))", re.IGNORECASE
+    r"\[(ERROR|FATAL)\]|\bORA-\d{5}|"
+    r"\b(error|errors occurred|failed|fatal)\b(?! (rows|threshold|log|file|handling|count|table))",
+    re.IGNORECASE,
 )
 _NOT_AN_ERROR = re.compile(
     r"SQL [Qq]uery|(override|default|initial|persisted) value|\b(SELECT|INSERT INTO|UPDATE|DELETE FROM) |"
@@ -77,11 +79,14 @@ def _targets(text: str) -> list[Unit]:
 
 
 def _read_text(text: str, reading: Reading) -> bool:
-    first = _ENTRY.search(text, 0, 20_000)
-    if first is None:
+    first = _ENTRY.search(text[:20_000].replace("\xa0", " "))
+    if first is None or text.count('"', 0, first.start()) % 2:  # a table's cell may quote a log
         return False
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     start, end, outcome = _START.search(text), _END.search(text), _OUTCOME.search(text)
     times = {"start": start[2] if start else first["time"], "end": end[2] if end else None}
+    if outcome and not end:
+        times["end"] = [entry["time"] for entry in _ENTRY.finditer(text)][-1]
 
     def read(record: Record, draft: Draft) -> Facts:
         sources = {clean(match[3]): (int(match[1]), int(match[2])) for match in _SOURCE.finditer(text)}
@@ -93,7 +98,8 @@ def _read_text(text: str, reading: Reading) -> bool:
         if (errors := _TRANSFORMATION_ERRORS.search(text)) and int(errors[1]):
             units.append(Unit(name="Transformations", kind="transformation", counts={"rejected": int(errors[1])}))
         lines = list(dict.fromkeys(_error_lines(text)))
-        more = [f"… and {len(lines) - _MOST_ERROR_LINES:,} more error lines"] * (len(lines) > _MOST_ERROR_LINES)
+        if len(lines) > _MOST_ERROR_LINES:
+            lines[_MOST_ERROR_LINES:] = [f"… and {len(lines) - _MOST_ERROR_LINES:,} more error lines"]
         named = start or end
         state = "unknown" if end else "running"
         return draft.run_outcome(record, _TIMES) | {
@@ -102,7 +108,7 @@ def _read_text(text: str, reading: Reading) -> bool:
             "state": {"successfully": "succeeded", "with failure": "failed"}[outcome[1]] if outcome else state,
             "message": lines[0] if lines else "",
             "units": units,
-            "log": lines[:_MOST_ERROR_LINES] + more,
+            "log": lines,
             "known_as": by_log_file(stem_of(reading.path.name)),
         }
 

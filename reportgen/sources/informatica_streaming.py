@@ -5,8 +5,7 @@ from datetime import datetime
 from reportgen.exports.faults import BadCell
 from reportgen.exports.records import Fields, Record
 from reportgen.model import Alert, Series
-from reportgen.sources.base import Console, Facts, Pane, Payload, Source
-from reportgen.sources.console import TASK_TYPE
+from reportgen.sources.base import TASK_TYPE, Console, Facts, Pane, Payload, Source
 from reportgen.sources.informatica_replication import ENDS
 from reportgen.sources.reading import Draft
 

@@ -8,8 +8,7 @@ from reportgen.exports.faults import MAX_NESTING, BadCell, BadRecord
 from reportgen.exports.records import Fields, Record, Span
 from reportgen.metrics import walk
 from reportgen.model import Counts, State, Unit
-from reportgen.sources.base import Console, Facts, Pane, Payload, Source
-from reportgen.sources.console import TASK_TYPE
+from reportgen.sources.base import TASK_TYPE, Console, Facts, Pane, Payload, Source
 from reportgen.sources.reading import Draft
 from reportgen.sources.statuses import state_of
 

@@ -1,7 +1,10 @@
 """Any table or JSON export, read through a mapping from `reportgen.toml`."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import jmespath
@@ -21,7 +24,7 @@ from reportgen.model import Unit
 from reportgen.phrases import listed, shortened
 from reportgen.sources.base import Facts
 from reportgen.sources.reading import Draft, Reading, without_repeats
-from reportgen.sources.recognise import is_envelope
+from reportgen.sources.value_pages import is_envelope
 
 
 class _Level:
@@ -110,8 +113,6 @@ def unwrapped(data: Any, path: str = "") -> tuple[list[Any], str]:
 
 
 def as_identifier(key: str) -> str:
-    import json
-
     return key if key.isascii() and key.isidentifier() else json.dumps(key, ensure_ascii=False)
 
 
@@ -143,12 +144,8 @@ class MappedReader:
     def complaint(self, document: Document, reading: Reading) -> str:
         """Why `tables` found nothing; empty if the document simply has no records."""
         if document.rows:
-            found = [
-                str(cell)
-                for cell in max(
-                    (cells for _, (_, _, cells) in zip(range(30), document.rows(), strict=False)), key=len, default=[]
-                )
-            ]
+            widest = max((cells for _, _, cells in islice(document.rows(), 30)), key=len, default=())
+            found = list(map(str, widest))
         else:
             found = next((list(record.values) for record in self._records(document, reading)), [])
             if not found and not any(unwrapped(value.data)[0] for value in document.values or ()):
@@ -191,8 +188,11 @@ class MappedReader:
                 runs[key][1].append(record)
             for message in table.faults:
                 reading.problem(message, "run")
+        # Where rows are units, one that could not be read may be any run's.
+        lost = [problem.message for problem in reading.problems] + reading.damage if self._rows_are_units else []
         for draft, rows in runs.values():
-            reading.add(self.name, draft, lambda view, draft, rows=rows: self._read_run(view, draft, rows))  # type: ignore[misc]
+            draft.suspect = lost
+            reading.add(self.name, draft, partial(self._read_run, rows))
 
     def _require_columns(self, table: Table) -> None:
         """In a sheet every row has every column, so one that is missing is a mistake and not a blank."""
@@ -228,7 +228,7 @@ class MappedReader:
     def _with_own_words(self, facts: Facts) -> Facts:
         return facts | {"state": self._states.get(plain(facts["status"]), facts["state"])}
 
-    def _read_run(self, view: Record, draft: Draft, rows: list[Record]) -> Facts:
+    def _read_run(self, rows: list[Record], view: Record, draft: Draft) -> Facts:
         mapping = self.mapping
         facts = self._with_own_words(draft.run_outcome(view, self._run.fields))
         units = without_repeats(draft.each(self._unit_records(rows), lambda row: self._read_unit(row, draft)))

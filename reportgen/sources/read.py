@@ -13,8 +13,9 @@ from reportgen.exports.records import Cells
 from reportgen.exports.redact import clean
 from reportgen.metrics import last_heard
 from reportgen.model import Export, Problem, Run
+from reportgen.sources.dispatch import Unrecognised, read_document, read_pages
 from reportgen.sources.reading import Reading
-from reportgen.sources.recognise import Unrecognised, read_document, read_pages, recogniser_for
+from reportgen.sources.recognise import recogniser_for
 from reportgen.sources.registry import BY_NAME, SOURCES
 
 # Raise this whenever a reader would now make something else of the same bytes: stored exports are then read again.
@@ -49,14 +50,14 @@ def read_export(given: Given, content: bytes, options: ReadOptions, config: Conf
     path = given.path.absolute()
     try:
         document = open_document(gunzipped(content), options.encoding)
-        reading = Reading(path, options, Cells(document, options))
+        reading = Reading(path, options, Cells(document, options), document.faults)
         _read(document, reading, config)
     except (BadFile, BadRecord, NotAnExport) as fault:
         other_kind = isinstance(fault, NotAnExport) and (fault.is_certain or not given.meant_as_data)
         if not given.named and (other_kind or (isinstance(fault, Unrecognised) and not given.meant_as_data)):
             raise NotAnExport(str(fault) if other_kind else "no source knows it") from None
         return unreadable(given, str(fault), content)
-    for message in document.faults:
+    for message in reading.damage:
         reading.problem(message, "run")
     runs = [run for _, run in reading.runs]
     export = Export(

@@ -1,7 +1,7 @@
 """Collecting one file's runs and problems, so that a bad record costs that record and no more."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -31,6 +31,7 @@ class Reading:
     path: Path
     options: ReadOptions
     cells: Cells
+    damage: list[str]  # records so broken that nothing says whose they were
     runs: list[tuple[str, Run]] = field(default_factory=list)  # each with its place in the file
     problems: list[Problem] = field(default_factory=list)
 
@@ -45,7 +46,8 @@ class Reading:
             if not facts.get("job"):
                 facts["job"] = self.options.job_name or draft.guessed_name or stem_of(self.path.name) or "unnamed"
                 facts["job_guessed"] = not self.options.job_name
-            run = Run(**facts, unreadable=tuple(draft.unreadable))
+            lost = [*draft.unreadable, *draft.suspect]
+            run = Run(**facts, unreadable=tuple(dict.fromkeys(lost)))
             if not (run.id or run.number or run.started or run.ended or run.units):
                 raise BadRecord(f"{place}: it has neither an id nor a start time, so it cannot be told from other runs")
             self.runs.append((place, run))
@@ -66,6 +68,7 @@ class Draft:
     place: str = ""
     rows: dict[Pane, list[Record]] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
+    suspect: Sequence[str] = ()  # faults that are reported already, and may be this run's
     span: Span = Span(None, None, None)  # noqa: RUF009 (immutable)
     guessed_name: str = ""
 
