@@ -177,7 +177,7 @@ def _workbook(content: bytes) -> Document:
     _refuse_vast_sheets(content)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names]
     except CalamineError as error:
         raise NotAnExport(f"it cannot be opened as a workbook: {error}") from None
 

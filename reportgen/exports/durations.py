@@ -20,7 +20,7 @@ _CLOCK = re.compile(
     r"(?:(\d{1,4})(?:\.| ?d(?:ays?)?,? ?))?(\d{1,6}):([0-5]?\d):([0-5]?\d(?:[.,]\d{1,9})?)(?: ?([ap])m)?"
 )
 _TWO_PARTS = re.compile(r"(\d{1,5}):([0-5]\d(?:[.,]\d{1,3})?)")
-_WORDS = re.compile(r"(\d{1,12}(?:[.,]\d{1,9})?) ?([a-z]+)\.?[ ,]*(?:and )?")
+_WORDS = re.compile(r"(\d{1,12}(?:[.,]\d{1,9})?) ?([a-z]+)\.?[ ,:]*(?:and )?")
 
 
 def read_duration(value: object, unit: str | None, numbers: Numbers, elapsed: float | None) -> float | None:

@@ -25,6 +25,7 @@ class Vocabulary(NamedTuple):
     labels: frozenset[str]
     run_labels: frozenset[str]
     is_header: Callable[[Columns], bool]
+    job_labels: frozenset[str] = frozenset()  # those that name a run's job
 
 
 class Pair(NamedTuple):
@@ -208,9 +209,16 @@ class _Scan:
                 if self._same_again(label, value):
                     continue
                 self.pages.append(Page())
+            elif self._names_another_job(label):
+                self.pages.append(Page())
             self.pages[-1].pairs[plain(label)] = Pair(label, value, place)
         self._table, self._after_gap, self._in_stray = None, False, False
         return True
+
+    def _names_another_job(self, label: str) -> bool:
+        """The next page may be another source's, and so open with a label that this one lacks."""
+        page, job_labels = self.pages[-1], self._vocabulary.job_labels
+        return bool(page.tables) and plain(label) in job_labels and not job_labels.isdisjoint(page.pairs)
 
     def _same_again(self, label: str, value: Any) -> bool:
         """A later pane may repeat a pair. Only the page's first label always starts the next run."""

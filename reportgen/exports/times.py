@@ -24,6 +24,7 @@ _CLOCK = re.compile(
     rf"(?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{{1,9}}))?)? ?(?P<after>{_MORNING}|{_AFTERNOON})?"
     r" ?\(?(?P<zone>[a-z]{1,4}\b)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?\)?"
 )
+_DOTTED_CLOCK = re.compile(r"(?<= )(\d\d)\.(\d\d)\.(\d\d)(?=\.\d| ?[ap]m)")  # Oracle's 01.05.00.000000 PM
 _YEAR_LAST = re.compile(r"\s*(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(?:\d{4}|\d\d)(?:$|[ ,T])")
 
 
@@ -124,6 +125,7 @@ class Times:
             return _from_number(float((number[1] or number[2]).replace(",", ".")))
         if re.fullmatch(r"\d{8}t\d{6}z?", text):
             return datetime.fromisoformat(text.upper())
+        text = _DOTTED_CLOCK.sub(r"\1:\2:\3", text)
         clock = _CLOCK.search(text)
         if clock is None:
             return datetime.combine(self._date(text), time())

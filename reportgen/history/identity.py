@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from reportgen.metrics import reach_of, walk
-from reportgen.model import Run
+from reportgen.model import ENDED, Run
 from reportgen.sources.reading import UUID
 
 SEPARATOR = "\x1f"  # never in an export's text, which is cleaned of control characters
@@ -111,8 +111,8 @@ def claims(run: Run) -> list[Claim]:
         windows.append(("start", start // 60 * 60, start + 1))
     if reference and _mode(run):
         windows.append((" ".join(("start", *_mode(run))), start // 60 * 60, start + 1))
-    if reference and run.start_is_shared and run.ended:
-        windows.append(("end", end // 60 * 60, end + 1))
+    if reference and run.start_is_shared and (run.ended or (run.duration and run.state in ENDED)):
+        windows.append(("end", (end - 1) // 60 * 60, end + 1))
     for kind, first, last in windows:
         days = range(int(first // _DAY), int(last // _DAY) + 1)
         found += [Claim(digest(run.source, run.scope, run.job, kind, float(day)), first, last) for day in days]

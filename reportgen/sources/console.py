@@ -44,11 +44,11 @@ def _read_run(console: Console, record: Record, draft: Draft) -> Facts:
     if draft.rows and not record.has(fields.status):
         facts["derived"] = True
         facts["id"] = facts["id"] or draft.reading.options.run_id or ""
-    elif record.has(fields.name) and not facts["job"] and not draft.reading.options.job_name:
-        record.required(fields.name)
     more = console.read(record, draft)
     facts["properties"] |= more.pop("properties", {})
     facts |= more
+    if record.has(fields.name) and not (facts["job"] or facts.get("derived") or draft.reading.options.job_name):
+        record.required(fields.name)
     if facts.get("derived") and not facts["started"]:
         facts["started"] = _first_time(facts)
     return facts

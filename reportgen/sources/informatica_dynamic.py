@@ -54,21 +54,22 @@ def _in_groups(jobs: list[tuple[str, Unit]]) -> list[Unit]:
 
 
 def _read_console(record: Record, draft: Draft) -> Facts:
-    jobs: list[tuple[Record, list[Record]]] = []
+    jobs: dict[str, tuple[Record, list[Record]]] = {}  # by the row's cells, since pasted pages may overlap
+    endpoints: list[Record] = []
     rows = draft.rows.get(_RESULTS, ())
     marks_job = "Group" if any(row.filled("Group") for row in rows) else "Status"
     for row in rows:
         if row.filled(marks_job) or not jobs:
-            jobs.append((row, []))
+            _, endpoints = jobs.setdefault(str(row.values), (row, []))
         else:
-            jobs[-1][1].append(row)
-    below = {id(row): rows for row, rows in jobs}
+            endpoints.append(row)
 
     def job(row: Record) -> tuple[str, Unit]:
-        endpoints = draft.each(below[id(row)], lambda endpoint: draft.unit(endpoint, _ENDPOINT, "source or target"))
-        return row.text("Group"), draft.unit(row, _JOB, "job", units=endpoints)
+        _, below = jobs[str(row.values)]
+        units = draft.each(below, lambda endpoint: draft.unit(endpoint, _ENDPOINT, "source or target"))
+        return row.text("Group"), draft.unit(row, _JOB, "job", units=without_repeats(units))
 
-    units = _in_groups(draft.each((row for row, _ in jobs), job))
+    units = _in_groups(draft.each((row for row, _ in jobs.values()), job))
     return {"units": units, "number": record.identifier("Instance ID|Run ID")}
 
 

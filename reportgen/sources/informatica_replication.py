@@ -122,11 +122,12 @@ def _alert(row: Record) -> Alert:
 
 def _read(record: Record, draft: Draft) -> Facts:
     mode = _mode(record, draft)
-    continuous = mode in (INCREMENTAL, COMBINED, STAGING)
+    continuous = mode in (INCREMENTAL, COMBINED, STAGING) if mode else plain(record.text(_RUN.status)) == "upandrunning"
     tables = without_repeats(draft.each(_TABLES, lambda row: draft.unit(row, _TABLE, "table")))
     return {
         "mode": mode,
         "continuous": continuous,
+        "updated": record.time("Capture Progress"),  # a running job's page may have no later time
         "start_is_shared": not continuous,
         "units": tables + draft.each(_APPLY_JOBS, lambda row: draft.unit(row, _APPLY_JOB, "apply job")),
         "alerts": draft.each(_ALERTS, _alert),

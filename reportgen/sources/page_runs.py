@@ -29,6 +29,9 @@ def drafts_of(page: Page, console: Console, reading: Reading) -> Iterator[Draft]
             above = listed[0] if len(listed) == 1 else None
     for table, pane, above in details:
         runs.add_details(table, pane, above)
+    if page.pairs and len(details) == len(page.tables) and runs.is_empty:
+        place = next(iter(page.pairs.values())).place
+        reading.problem(f"{place}: this page has no status, start time or rows; it may be cut short", "run")
     return runs.finish()
 
 
@@ -51,6 +54,10 @@ class _Runs:
             if own.has(fields.status) or own.has(fields.started):
                 self._own = self._open(own, tolerant=True)
                 self._shared = self._job_pairs(self._shared)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._drafts
 
     def add_list(self, table: Table) -> list[Draft]:
         """Open a run for each row, and give those that may have detail."""

@@ -25,7 +25,10 @@ class Recogniser:
         labels = [console_of(source).labels for source in self.consoles]
         labels += [spellings(payload.needs) for source in sources for payload in source.payloads]
         self.vocabulary = Vocabulary(
-            spellings(_PANE_TITLES).union(*runs, *labels), frozenset[str]().union(*runs), self.knows
+            spellings(_PANE_TITLES).union(*runs, *labels),
+            frozenset[str]().union(*runs),
+            self.knows,
+            spellings(console_of(source).run.fields.name for source in self.consoles),
         )
 
     def knows(self, columns: Columns) -> bool:
