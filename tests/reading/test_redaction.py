@@ -1,0 +1,102 @@
+import json
+
+import pytest
+from reading.invented import FILES, HEVO_HEADER, PAGES, SESSION_LOG, changed, hevo_job
+from support import entry
+
+from reportgen.exports.redact import MASK, clean
+
+SECRET = "invented9value"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "jdbc:postgresql://db/hr?user=etl&password=%s&ssl=true",
+        "Server=db;Uid=etl;Pwd=%s;Database=hr",
+        "Endpoint=x;Key=%s;Entity=y",
+        "jdbc:oracle:thin:etl/%s@db:1521",
+        "sftp://etl:%s@files.example.com/out",
+        "etl:%s@tcp(db:3306)/hr",
+        "https://example.com/blob?sig=%s&se=1",
+        "Authorization: Basic %s",
+        "X-API-Key: %s",
+        "INFA-SESSION-ID: %s",
+        '{"client_secret": "%s", "user": "etl"}',
+        '{\\"password\\":\\"%s\\"}',
+        '{"apiKey":%s,"retries":1}',
+        '{"name": "db_password", "value": "%s"}',
+        "{'token': '%s'}",
+        "<password>%s</password>",
+        "load --password %s --all",
+        "sqlplus etl/%s@hr",
+        "$$db_password=%s",
+        "password=%s: the password has expired; ask for another",
+    ],
+)
+def test_a_secret_goes_and_the_rest_stays(template):
+    assert clean(template % SECRET) == template % MASK
+
+
+@pytest.mark.parametrize(
+    "secret",
+    ["AKIA" + "A" * 16, "ghp_" + "a" * 36, "eyJ" + "a" * 12 + "." + "b" * 12 + ".c"],
+)
+def test_a_well_known_token_goes_wherever_it_is(secret):
+    assert clean(f"refused {secret} at login") == f"refused {MASK} at login"
+
+
+def test_cookies_go():
+    assert clean(f"Cookie: a=1; id={SECRET}") == f"Cookie: {MASK}"
+
+
+def test_a_private_key_goes():
+    assert SECRET not in clean(f"-----BEGIN RSA PRIVATE KEY-----\n{SECRET}\n-----END RSA PRIVATE KEY-----")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the password has expired",
+        "Invalid password: please try again",
+        "Access denied (using password: YES)",
+        "duplicate key: orders_pk, primary key=ID",
+        "Unexpected token: <",
+        "Authorization failed: the user lacks a role",
+        "Done. PASS=20 WARN=0",
+        "https://example.com:8443/help?mail=ana@example.com",
+        "bypass=true",
+    ],
+)
+def test_ordinary_text_stays_whole(text):
+    assert clean(text) == text
+
+
+def test_control_characters_go():
+    assert clean("\x1b[31mred\x1b[0m \u202etext\x00") == "red text"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Password,{SECRET}\n{FILES}",
+        f"API Key,{HEVO_HEADER}{SECRET},{hevo_job()}",
+        f"Connection,{HEVO_HEADER}Pwd={SECRET},{hevo_job()}",
+        HEVO_HEADER + hevo_job(started=f"password={SECRET}"),
+        changed(FILES, ("prices.csv", f"sftp://etl:{SECRET}@host/prices.csv")),
+        changed(PAGES["combined"], ("The target is slow", f"token={SECRET}")),
+        changed(SESSION_LOG, ("violated", f"violated at jdbc:x://db?password={SECRET}")),
+        [entry(0, entries=[entry(0, objectName="", errorMsg=f"pwd={SECRET}")])],
+        {"@type": "error", "description": f"bad token={SECRET}"},
+    ],
+    ids=["pair", "column", "cell", "problem", "name", "alert", "log", "child", "saved error"],
+)
+def test_no_part_of_an_export_lets_a_secret_through(read, content):
+    said = json.dumps(read(content, exit_code=None))
+    assert (SECRET in said, MASK in said) == (False, True)
+
+
+@pytest.mark.parametrize("piece", ['password="', "://a:", "pwd={", "<password>", "eyJaaaaaaaaa.", "token ", " "])
+def test_a_long_message_is_cleaned_to_its_end(piece):
+    """A pattern that took quadratic time would not get there."""
+    assert SECRET not in clean(piece * (100_000 // len(piece)) + f"\n password={SECRET}")
