@@ -143,6 +143,9 @@ class Export(Frozen):
     records: int = 0
     first: datetime | None = None
     last: datetime | None = None
+    came_after: datetime | None = Field(
+        default=None, description="If it has problems and no times: history's latest time when it came"
+    )
     assumptions: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
 

@@ -15,6 +15,15 @@ class Usual(Frozen):
     high: float
 
 
+class Restart(Frozen):
+    """A failure that an earlier export of a run showed, and that a restart or resume has since overwritten."""
+
+    status: str
+    cause: str
+    failed: float  # epoch seconds
+    resumed: float  # of the first later export that did not say failed
+
+
 class Brief(Frozen):
     key: str
     id: str = ""
@@ -38,6 +47,7 @@ class Brief(Frozen):
     usual_duration: Usual | None = None
     usual_volume: Usual | None = None
     anomalies: tuple[Finding, ...] = ()  # findings from history
+    restart: Restart | None = None
     succeeded: bool = False  # it ended, or runs continuously, without failing or being cut short
     incident: str = ""  # the first failure of the incident that is open after this run
     recovers: str = ""  # the first failure of the incident that this run ends
@@ -62,6 +72,28 @@ class Brief(Frozen):
         return self.number or self.id
 
     @property
+    def failure(self) -> "Brief | None":
+        """The run as it stood when it failed, if it ever did."""
+        if self.real and self.verdict == "failed":
+            return self
+        if not (self.real and self.restart):
+            return None
+        then = {
+            "status": self.restart.status,
+            "cause": self.restart.cause,
+            "heard": self.restart.failed,
+            "cause_id": "",
+        }
+        return self.model_copy(update={"state": "failed", "verdict": "failed", "succeeded": False, **then})
+
+    @property
+    def recovered_at(self) -> float:
+        """When it put an incident right: its end, or for a continuous run its start or resumption."""
+        if not self.continuous:
+            return self.heard
+        return self.restart.resumed if self.restart else self.time
+
+    @property
     def at(self) -> float:
         """When its outcome dates from: a continuous run may have started weeks before it failed."""
         return self.heard if self.continuous else self.time
@@ -75,8 +107,7 @@ class Brief(Frozen):
 
 
 def time_to_recover(failure: Brief, recovery: Brief) -> float:
-    """From the end of the first failure to the end of the run that recovered, or its start if it is continuous."""
-    return max(0, (recovery.time if recovery.continuous else recovery.heard) - failure.heard)
+    return max(0, recovery.recovered_at - failure.heard)
 
 
 def moment(seconds: float) -> datetime | None:

@@ -14,8 +14,8 @@ from reportgen.history.intake import cache_path
 
 _SCHEMA = """
 CREATE TABLE briefs (job TEXT, position INTEGER, stamp INTEGER, time REAL, cause_id TEXT, incident INTEGER,
-    number INTEGER, body TEXT, PRIMARY KEY (job, position));
-CREATE INDEX briefs_in_order ON briefs (job, position, stamp, incident, number);
+    restarted INTEGER, number INTEGER, body TEXT, PRIMARY KEY (job, position));
+CREATE INDEX briefs_in_order ON briefs (job, position, stamp, incident, restarted, number);
 CREATE TABLE days (day TEXT, job TEXT, position INTEGER, stamp INTEGER, PRIMARY KEY (day, job, position)) WITHOUT ROWID;
 CREATE INDEX days_by_job ON days (job, position);
 CREATE INDEX briefs_by_cause ON briefs (cause_id, time, job, stamp) WHERE cause_id != '';

@@ -66,9 +66,9 @@ def health(timeline: Timeline, now: datetime) -> Health:
     # A run under way settles nothing, so the one before it stands.
     latest = next((brief for brief in real if brief.verdict != "pending"), real[0] if real else None)
     incident = timeline[len(timeline) - 1].incident if len(timeline) else ""
-    since = timeline[timeline.positions[incident]] if incident else None
+    since = timeline[timeline.positions[incident]].failure if incident else None
     if since and latest and latest.verdict != "failed":
-        latest = next(brief for _, brief in timeline.newest_first() if brief.real and brief.verdict == "failed")
+        latest = next(filter(None, (brief.failure for _, brief in timeline.newest_first())))
     moment = now.timestamp()
     attended = attendance(timeline, moment - (RECENT_DAYS + 2) * 86400, moment, moment)
     findings = tuple(accepted(found, timeline.settings) for found in _findings(timeline, attended))

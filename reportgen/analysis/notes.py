@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError, field_validator
 
 from reportgen.analysis.brief import Brief
+from reportgen.analysis.profiles import names_of
 from reportgen.analysis.timeline import Timeline
 from reportgen.config import Config, describe
 from reportgen.config.settings import Section
@@ -59,8 +60,7 @@ class JobNotes:
     """One job's notes, by what they are attached to."""
 
     def __init__(self, notes: Sequence[Note], timeline: Timeline) -> None:
-        job = timeline.job
-        names = {*job.names, job.id, f"{job.scope}/{job.name}", timeline.profile.title}
+        names = {*names_of(timeline.job), timeline.profile.title}
         self.all = [note for note in notes if note.job in names]
         self.on_job = [note for note in self.all if not (note.run or note.incident)]
         self.on_incidents = [note for note in self.all if note.incident]
@@ -69,14 +69,14 @@ class JobNotes:
     def on_run(self, brief: Brief) -> list[Note]:
         """Its own notes, and those on the incident that it is part of."""
         own = [note for note in self.all if note.run and self._names(note.run, brief)]
-        in_incident = self.on_incident(brief.incident) if brief.incident and brief.verdict == "failed" else []
+        in_incident = self.on_incident(brief.incident or brief.recovers) if self.on_incidents and brief.failure else []
         return own + [note for note in in_incident if note not in own]
 
     def on_incident(self, first_key: str) -> list[Note]:
         notes = self.on_incidents
         runs = []
         for position in range(self._timeline.positions[first_key], len(self._timeline)) if notes else ():
-            if self._timeline[position].incident != first_key:
+            if first_key not in (self._timeline[position].incident, self._timeline[position].key):
                 break
             runs.append(self._timeline[position])
         return [note for note in notes if any(self._names(note.incident, brief) for brief in runs)]
@@ -87,7 +87,8 @@ class JobNotes:
             note
             for note in notes
             if not any(
-                self._names(note.run, brief) or (brief.incident and self._names(note.incident, brief))
+                self._names(note.run, brief)
+                or ((brief.incident or brief.restart) and self._names(note.incident, brief))
                 for _, brief in self._timeline.newest_first()
             )
         ]
@@ -95,5 +96,9 @@ class JobNotes:
     def _names(self, reference: str, brief: Brief) -> bool:
         if not reference or reference in (brief.id, brief.number):
             return bool(reference)
-        start = datetime.fromtimestamp(brief.time, self._timeline.zone).isoformat()
-        return len(reference) >= len("2000-01-01") and start.startswith(reference.replace(" ", "T"))
+        times = (
+            datetime.fromtimestamp(time, self._timeline.zone) for time in (brief.time, (brief.failure or brief).at)
+        )
+        return len(reference) >= len("2000-01-01") and any(
+            time.isoformat().startswith(reference.replace(" ", "T")) for time in times
+        )

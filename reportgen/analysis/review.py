@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from reportgen.analysis.cache import open_cache, prepare_cache
-from reportgen.analysis.timeline import Profile, Timeline, profiles
+from reportgen.analysis.profiles import Profile, names_of, profiles
+from reportgen.analysis.timeline import Timeline
 from reportgen.config import Config
 from reportgen.history.store import History, open_for_worker
 from reportgen.workers import Progress, no_progress, spread
@@ -25,7 +26,7 @@ class Selection:
     def __call__(self, profile: Profile) -> bool:
         job = profile.job
         asked = [
-            (self.jobs, (*job.names, job.id, profile.title)),
+            (self.jobs, (*names_of(job), profile.title)),
             (self.sources, (job.source, job.source.partition("-")[0])),
             (self.groups, (profile.settings.group,)),
         ]
@@ -39,6 +40,17 @@ class Selection:
             )
             for patterns, names in asked
         )
+
+
+def unmatched(selection: Selection, history: History, config: Config) -> list[str]:
+    """A notice for each of a selection's patterns that no job has."""
+    known = profiles(history, config)
+    return [
+        f"No job in history matches --{kind.removesuffix('s')} {pattern}."
+        for kind, patterns in vars(selection).items()
+        for pattern in patterns
+        if not any(map(Selection(**{kind: [pattern]}), known))
+    ]
 
 
 @dataclass(frozen=True)

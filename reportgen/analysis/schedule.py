@@ -106,10 +106,17 @@ def _by_schedule(
     return Attendance(expected, lapses, overdue)
 
 
+def _after(windows: list[tuple[float, float]], time: float) -> float:
+    """What falls due in maintenance is due when that ends."""
+    for first, last in windows:
+        time = last if first <= time < last else time
+    return time
+
+
 def _by_age(
     timeline: Timeline, start: float, end: float, now: float, zone: tzinfo, windows: list[tuple[float, float]]
 ) -> Attendance:
-    age = (timeline.settings.max_age or timedelta()).total_seconds()
+    age = max(60, (timeline.settings.max_age or timedelta()).total_seconds())
     grace = timeline.settings.grace.total_seconds()
     opening = timeline.position_at(start - age)
     before = next(([brief] for _, brief in timeline.newest_first(opening) if not brief.test), [])
@@ -118,13 +125,15 @@ def _by_age(
         return Attendance(1, [Lapse(end)], overdue=True)
     lapses, overdue = [], False
     for brief, following in zip(briefs, [*briefs[1:], None], strict=True):
-        due = (brief.heard if brief.continuous else brief.time) + age
-        for first, last in windows:
-            due = last if first <= due < last else due
         came = following.time if following else now
-        if came > due + grace and due < end and came > start:
-            lapses.append(Lapse(due))
-            overdue = following is None
+        due = (brief.heard if brief.continuous else brief.time) + age
+        due += max(0, (start - due) // age) * age  # what lapsed long before the start is not asked about
+        missed = []
+        while (due := _after(windows, due)) < min(end, came - grace):
+            missed.append(Lapse(due))
+            due += age
+        overdue = following is None and bool(missed) and now - end <= grace + 1
+        lapses += [lapse for lapse in missed if lapse.due >= start] or (missed[-1:] if overdue else [])
     return Attendance(0, lapses, overdue)
 
 

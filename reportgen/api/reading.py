@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from reportgen.analysis.assessment import Assessment, assess
 from reportgen.analysis.contract import run_data
-from reportgen.analysis.timeline import profiles
+from reportgen.analysis.profiles import profiles
 from reportgen.config import Config, ReadOptions
 from reportgen.errors import InputRefused
 from reportgen.exports.documents import open_document

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reportgen.analysis.cache import open_cache, prepare_cache
 from reportgen.analysis.notes import JobNotes, Note
-from reportgen.analysis.review import timelines
+from reportgen.analysis.review import timelines, unmatched
 from reportgen.analysis.timeline import Timeline
 from reportgen.audit import tables
 from reportgen.audit.population import Member, Population, Request, gather
@@ -36,12 +36,13 @@ class Pack(NamedTuple):
     pdf: Pdf
     result: Result
     population: Population
+    notices: list[str]
 
 
 def result_of(population: Population) -> Result:
     members = population.members
     real = [member for member in members if member.brief.real]
-    exceptions = [member for member in real if member.is_exception]
+    exceptions = [member for member in real if member.exception]
     still_open = sum(member.followed_by is None for member in exceptions)
     caveats = _caveats(population)
     if not real:
@@ -54,8 +55,10 @@ def result_of(population: Population) -> Result:
         )
     of_runs = f"Of {counted(len(real), 'production run')}"
     if exceptions:
-        failed = sum(member.brief.verdict == "failed" for member in exceptions)
+        failed = sum(member.brief.failure is not None for member in exceptions)
         found = f"{of_runs}, {failed:,} failed and {len(exceptions) - failed:,} more needed attention."
+        if restarted := sum(member.brief.restart is not None for member in exceptions):
+            found += f" Of those, {restarted:,} had a restart, and the counts below give the final verdict."
         if still_open:
             return Result(
                 "failed",
@@ -66,7 +69,7 @@ def result_of(population: Population) -> Result:
         return Result(
             "attention",
             f"{counted(len(exceptions), 'exception')}, none open",
-            f"{found} A later run of the same job succeeded after each.",
+            f"{found} The same job succeeded after each.",
             caveats,
         )
     clean = f"{of_runs}, none failed or needed attention."
@@ -171,7 +174,7 @@ def make_pack(
         sample=_sampled(history, population, population.sample(request.sample, seed), templates, notes),
         attachments=attached.files,
     )
-    return Pack(paper.pdf(), result, population)
+    return Pack(paper.pdf(), result, population, unmatched(selection, history, config))
 
 
 def _vendor_words(members: Sequence[Member]) -> list[tuple[str, int]]:

@@ -12,13 +12,17 @@ from reportgen.analysis.brief import Brief
 from reportgen.analysis.checks import difference
 from reportgen.analysis.contract import run_data
 from reportgen.analysis.notes import JobNotes, Note
+from reportgen.analysis.profiles import Profile
 from reportgen.analysis.review import Selection
 from reportgen.analysis.schedule import Attendance, NumberGap, attendance, number_gaps
-from reportgen.analysis.timeline import Profile, Timeline
+from reportgen.analysis.timeline import Timeline
 from reportgen.history.identity import seconds
-from reportgen.history.store import History
+from reportgen.history.store import FUTURE_SECONDS, History, known_time
 from reportgen.model import Export
 from reportgen.render.clock import Clock
+
+_DAY = 86400
+_VENDORS_KEEP = 35 * _DAY  # how far back an export that could not be read may have reached
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,12 @@ class Member(NamedTuple):
     unexplained: int  # net, so that it adds up with the explained difference
     followed_by: Brief | None  # for an exception: the run that recovered it, or the next that was ok
     notes: Sequence[Note]
+    reaches_outside: bool  # a continuous run, whose counts are of more than the period
 
     @property
-    def is_exception(self) -> bool:
-        return self.brief.real and self.brief.verdict in ("failed", "attention")
+    def exception(self) -> Brief | None:
+        """The run as it stood when it failed or needed attention."""
+        return self.brief.failure or (self.brief if self.brief.real and self.brief.verdict == "attention" else None)
 
     @property
     def difference(self) -> int | None:
@@ -60,6 +66,7 @@ class JobCoverage(NamedTuple):
     runs: int
     unfinished: int
     numbered: bool
+    only_tests: bool
 
 
 class Reconciliation(NamedTuple):
@@ -113,13 +120,16 @@ def gather(
                     len(own),
                     sum(m.brief.verdict == "pending" for m in own),
                     timeline.source.numbered,
+                    bool(own) and all(member.brief.test for member in own),
                 )
             )
     members.sort(key=lambda member: (member.brief.time, member.profile.title, member.brief.key))
     inputs, reconciliation = _reconcile(history, {member.brief.key for member in members}, sources, start, end)
     last_day = min(request.last_day, clock.local(request.now).date())
     uncovered = {
-        source: _uncovered([e for e in inputs if source in e.sources], request.first_day, last_day, clock)
+        source: _uncovered(
+            [_span(e, members, request.now) for e in inputs if source in e.sources], request.first_day, last_day, clock
+        )
         for source in sorted(sources - {""})
     }
     coverage.sort(key=lambda job: job.profile.title.casefold())
@@ -142,28 +152,36 @@ def _members(timeline: Timeline, start: float, end: float, now: float, notes: Jo
     recoveries: dict[str, Brief] = {}
     next_ok = None
     for position, brief in islice(timeline.newest_first(), len(timeline) - first):
+        if brief.time <= now and brief.recovers:
+            recoveries[brief.recovers] = brief
         if brief.time < end and (brief.time >= start or (brief.continuous and brief.heard >= start)):
             assessment = timeline.assessment(position)
-            followed_by = recoveries.get(brief.incident) if brief.verdict == "failed" else next_ok
-            data = run_data(assessment, with_units=False)
             members.append(
                 Member(
                     timeline.profile,
                     position,
-                    brief,
-                    data,
+                    _within(brief, start, end),
+                    run_data(assessment, with_units=False),
                     timeline.source.noun,
                     assessment.error,
                     sum(assessment.unexplained_gaps),
-                    followed_by,
-                    notes.on_run(brief),
+                    followed_by=recoveries.get(brief.incident or brief.recovers) if brief.failure else next_ok,
+                    notes=notes.on_run(brief),
+                    reaches_outside=brief.continuous and (brief.time < start or brief.heard >= end),
                 )
             )
-        if brief.time <= now and brief.recovers:
-            recoveries[brief.recovers] = brief
         if brief.time <= now and brief.real and brief.succeeded and brief.verdict == "ok":
             next_ok = brief
     return members
+
+
+def _within(brief: Brief, start: float, end: float) -> Brief:
+    """A continuous run's trouble belongs to the period in which it was seen."""
+    if not brief.continuous:
+        return brief
+    restart = brief.restart if brief.restart and start <= brief.restart.failed < end else None
+    verdict = "pending" if brief.heard >= end and brief.verdict != "ok" else brief.verdict
+    return brief.model_copy(update={"restart": restart, "verdict": verdict})
 
 
 def _reconcile(
@@ -174,7 +192,11 @@ def _reconcile(
     of_others: Counter[str] = Counter()
     for sha256, run, count in history.sighting_counts():
         (of_reported if run in reported else of_others)[sha256] += count
-    unresolved = {export.sha256 for export in history.unresolved_exports() if not export.last}
+    unresolved = {
+        export.sha256
+        for export in history.unresolved_exports()
+        if not export.last and (not export.came_after or start - _DAY <= known_time(export) < end + _VENDORS_KEEP)
+    }
     inputs = [
         export
         for export in history.exports()
@@ -193,10 +215,21 @@ def _reconcile(
     return inputs, Reconciliation(read, len(reported), of_reported.total() - len(reported), filtered_out, unreadable)
 
 
-def _uncovered(exports: Sequence[Export], first_day: date, last_day: date, clock: Clock) -> list[tuple[date, date]]:
+def _span(export: Export, members: Sequence[Member], now: datetime) -> tuple[float, float]:
+    """One run with a mistyped year must not make its export cover every day until then."""
+    first, last = seconds(export.first), seconds(export.last)
+    if last > now.timestamp() + FUTURE_SECONDS:
+        own = (m.brief.heard for m in members if any(origin["sha256"] == export.sha256 for origin in m.data["origins"]))
+        last = max(own, default=first)
+    return first, last
+
+
+def _uncovered(
+    times: Sequence[tuple[float, float]], first_day: date, last_day: date, clock: Clock
+) -> list[tuple[date, date]]:
     """An export covers the days from its first run to its last."""
     one_day = timedelta(days=1)
-    spans = sorted((clock.local(e.first).date(), clock.local(e.last).date()) for e in exports if e.first and e.last)
+    spans = sorted((clock.local(first).date(), clock.local(last).date()) for first, last in times if first)
     stretches, day = [], first_day
     for opening, closing in [*spans, (last_day + one_day, last_day)]:
         if day < opening and day <= last_day:

@@ -79,7 +79,7 @@ def coverage_table(coverage: Sequence[JobCoverage], clock: Clock) -> Table:
         counts = (len(attended.missed), len(attended.late)) if watched else (None, None)
         missing = sum(gap.last - gap.first + 1 for gap in job.gaps) if job.numbered else None
         return (
-            job.profile.title,
+            job.profile.title + " (tests)" * job.only_tests,
             *map(
                 number, (attended.expected if settings.schedule else None, job.runs, *counts, job.unfinished, missing)
             ),
@@ -93,11 +93,11 @@ def coverage_table(coverage: Sequence[JobCoverage], clock: Clock) -> Table:
 
 
 def _sum(members: Sequence[Member], key: str) -> str:
-    """A total that lacks some run's figure is starred, and one that has none is N/A."""
+    """A total that lacks a figure, or has one of more than the period, is starred, and one with none is N/A."""
     values = [member.data["counts"].get(key) for member in members]
     known = [value for value in values if value is not None]
     lacking = any(
-        key in m.data["partial_counts"] or (value is None and m.brief.real)
+        key in m.data["partial_counts"] or m.reaches_outside or (value is None and m.brief.real)
         for m, value in zip(members, values, strict=True)
     )
     return number(sum(known)) + "*" * lacking if known else phrases.NOT_AVAILABLE
@@ -169,7 +169,12 @@ def exception_register(population: Population, clock: Clock) -> Table:
         if later is None:
             return "Open", ""
         named = f"No. {numbers[later.key]}" if later.key in numbers else "After the period"
-        return f"{named}, {clock.minute(later.time)}", phrases.duration(time_to_recover(member.brief, later))
+        when = (
+            f"A restart, {clock.minute(later.recovered_at)}"
+            if later.key == member.brief.key
+            else f"{named}, {clock.minute(later.time)}"
+        )
+        return when, phrases.duration(time_to_recover(member.exception or member.brief, later))
 
     def note(member: Member) -> str:
         lines = [f"Error: {shortened(member.error, 500)}"] * bool(member.error)
@@ -179,6 +184,10 @@ def exception_register(population: Population, clock: Clock) -> Table:
             for finding in member.data["findings"]
             if finding.level != "info" and finding.rule not in quoting
         ]
+        if restart := member.brief.restart:
+            lines.insert(
+                0, f"An earlier export said {restart.status} at {clock.minute(restart.failed)}: {restart.cause}"
+            )
         lines = lines or [member.brief.cause]
         lines += [f"Job owner: {member.profile.settings.owner}"] * bool(member.profile.settings.owner)
         for each in member.notes:
@@ -204,34 +213,31 @@ def exception_register(population: Population, clock: Clock) -> Table:
                 str(at),
                 member.profile.title,
                 clock.minute(member.brief.time),
-                verdict_word(member.brief),
+                verdict_word(exception),
                 *following(member),
             ),
-            TONES[member.brief.verdict],
+            TONES[exception.verdict],
             note=note(member),
         )
         for at, member in enumerate(population.members, start=1)
-        if member.is_exception
+        if (exception := member.exception)
     ]
     return Table(columns, rows)
 
 
 def open_exceptions(members: Sequence[Member], clock: Clock) -> Table:
     """For page one: a row a job, failures first."""
-    jobs: dict[str, list[Member]] = {}
+    jobs: dict[str, list[Brief]] = {}
     for member in members:
-        if member.is_exception and member.followed_by is None:
-            jobs.setdefault(member.profile.title, []).append(member)
-    worst = {
-        title: max(reversed(own), key=lambda member: member.brief.verdict == "failed").brief
-        for title, own in jobs.items()
-    }
+        if (exception := member.exception) and member.followed_by is None:
+            jobs.setdefault(member.profile.title, []).append(exception)
+    worst = {title: max(reversed(own), key=lambda brief: brief.verdict == "failed") for title, own in jobs.items()}
     rows = [
         Row(
             (
                 shortened(title, 60),
                 verdict_word(brief),
-                clock.minute(jobs[title][0].brief.at),
+                clock.minute(jobs[title][0].at),
                 number(len(jobs[title])),
             ),
             TONES[brief.verdict],
@@ -248,7 +254,9 @@ def open_exceptions(members: Sequence[Member], clock: Clock) -> Table:
 def population_table(members: Sequence[Member], clock: Clock) -> Table:
     def counts(key: str) -> list[str]:
         return [
-            number(m.data["counts"][key]) + "*" * (key in m.data["partial_counts"]) if key in m.data["counts"] else ""
+            number(m.data["counts"][key]) + "*" * (key in m.data["partial_counts"] or m.reaches_outside)
+            if key in m.data["counts"]
+            else ""
             for m in members
         ]
 
@@ -272,6 +280,9 @@ def population_table(members: Sequence[Member], clock: Clock) -> Table:
             f"Run {data['id']}" * bool(data["id"]),
             f"vendor says {data['status']}" if data["status"] else f"derived: {status_word('', data['state'])}",
             f"started by {data['started_by']}" if data["started_by"] else "starter not in the export",
+            f"continuous: counts are from its start to {clock.minute(member.brief.heard)}"
+            if member.reaches_outside
+            else "",
             f"{counted(files, 'file')} delivered" if files is not None else "",
         ]
         return " · ".join(filter(None, facts))

@@ -75,7 +75,9 @@ def verify(path: Path, exports: Sequence[ExportPath] = (), trusted_roots: Sequen
         f"The totals of {counted(manifest.totals.runs, 'run')} match when summed again from the facts and the listing.",
     )
     _check_signature(found, content, trusted_roots, signed=has_form or b"/ByteRange" in content)
-    if exports:
+    if not manifest.inputs and manifest.totals.runs:
+        found.not_proved.append("That the facts are what the exports said: a public report names no exports.")
+    elif exports:
         _check_exports(found, manifest, runs, exports)
     else:
         found.not_proved.append("That the facts are what the exports said: give the originals with --exports.")

@@ -7,7 +7,6 @@ import click
 
 from reportgen.cli import options
 from reportgen.cli.terminal import finish, progress, say, tell
-from reportgen.errors import UsageError
 from reportgen.phrases import counted
 
 
@@ -58,8 +57,7 @@ def audit(
     from reportgen.api.reporting import write_audit_pack
     from reportgen.audit.population import Request
 
-    if not (first <= last and first.year >= 1990 and last.year < 2200):
-        raise UsageError("--from must not be after --to, and both must be between the years 1990 and 2200.")
+    options.check_days(first, last)
     config = options.settings(config_path, history, paper, timezone=timezone)
     request = Request(
         first.date(), last.date(), options.moment(now, config), Selection(jobs, sources, groups), sample, seed
@@ -73,7 +71,7 @@ def audit(
         certificate=options.certificate(sign),
         progress=progress,
     )
-    tell(filter(None, [pack.pdf.notice, *(f"{caveat}." for caveat in pack.result.caveats)]))
+    tell(filter(None, [pack.pdf.notice, *pack.notices, *(f"{caveat}." for caveat in pack.result.caveats)]))
     read, reported, repeats, filtered_out, unreadable = pack.population.reconciliation
     say(f"{pack.result.headline}. {pack.result.explanation}")
     say(

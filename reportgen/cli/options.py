@@ -138,12 +138,21 @@ def moment(text: str | None, config: "Config", option: str = "--now") -> datetim
 def window_start(text: str | None, now: datetime, config: "Config") -> datetime | None:
     from reportgen.config.values import parse_span
 
-    if text is None or text[4:5] == "-":
-        return moment(text, config, "--since") if text else None
+    if text is None:
+        return None
     try:
-        return now - parse_span(text)
+        start = moment(text, config, "--since") if text[4:5] == "-" else now - parse_span(text)
     except ValueError as error:
         raise UsageError(f"--since: {error}") from None
+    if start >= now:
+        raise UsageError(f"--since: '{text}' is not before now.")
+    return start
+
+
+def check_days(first: datetime | None, last: datetime | None) -> None:
+    days = [day for day in (first, last) if day]
+    if days != sorted(days) or not all(1990 <= day.year < 2200 for day in days):
+        raise UsageError("--from must not be after --to, and both must be between the years 1990 and 2200.")
 
 
 def certificate(path: Path | None) -> "Certificate | None":

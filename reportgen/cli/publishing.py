@@ -76,8 +76,10 @@ def build(
     tell([*intake.notices, *site.notices], intake.problems)
     if site.pdf_error:
         warn(site.pdf_error)
+    tests = f", {site.test_jobs:,} of them only designers' tests" if site.test_jobs else ""
     read = f"Read {counted(len(intake.exports), 'export')}, {intake.newly_read:,} of them new. " if exports else ""
-    say(f"{read}History has {counted(site.runs, 'run')} of {counted(site.jobs, 'job')}. {site.sentence}")
+    say(f"{read}History has {counted(site.runs, 'run')} of {counted(site.jobs, 'job')}{tests}.")
+    say(site.sentence)
     removed = f", and removed {site.removed:,}" * bool(site.removed)
     say(f"Wrote {counted(site.written, 'file')} and {counted(site.pdfs_made, 'PDF')}{removed}.")
     if built.summary:
@@ -137,6 +139,7 @@ def report(
     wanted = formats.lower().replace(" ", "").split(",")
     if not set(wanted) <= {"html", "pdf"}:
         raise UsageError(f"--format: '{formats}' is not html, pdf or html,pdf.")
+    options.check_days(first, last)
     source = None if exports else reading.pop("source")
     runs = RunFilter(
         Selection(jobs, [source] if source else [], groups), first and first.date(), last and last.date(), ids, latest

@@ -79,9 +79,12 @@ def restore(history: History, given: Given) -> list[Export]:
                 if line.export:
                     exports[line.export.sha256] = line.export
                     known = history.export(line.export.sha256)
-                    # The same bytes, already here, may have been read with better options since.
-                    if known is None or not set(line.export.names) <= set(known.names):
+                    if known is None or (line.export.records and not known.records):
                         rows[line.export.sha256] = history.add_export(line.export)
+                    elif not set(line.export.names) <= set(known.names):
+                        # The same bytes, already here, may have been read with better options since.
+                        names = tuple(sorted({*known.names, *line.export.names}))
+                        history.amend_export(known.model_copy(update={"names": names}))
                 if any(sighting.sha256 not in exports for sighting in line.seen) or (line.run and not line.seen):
                     raise BadFile(f"line {number}: its export is not listed above it, so nothing was restored")
                 if line.run and (new := [sighting for sighting in line.seen if sighting.sha256 in rows]):

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from reportgen.config import Config, ReadOptions
 from reportgen.exports.faults import BadFile, NotAnExport
 from reportgen.exports.files import Given, discover, read_bytes, zip_members
 from reportgen.history.dump import is_dump, restore
+from reportgen.history.identity import seconds
 from reportgen.history.store import History, Packed, pack
 from reportgen.model import Export, Problem
 from reportgen.sources.read import fingerprint, read_export, unreadable
@@ -31,10 +33,13 @@ class Intake:
     exports: dict[str, Export] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    unreadable_now: set[str] = field(default_factory=set)  # hashes, without those that a history export restored
     newly_read: int = 0
 
     def note(self, given: Given, export: Export) -> None:
         self.exports[export.sha256] = export
+        if export.problems:
+            self.unreadable_now.add(export.sha256)
         name = str(given.path).encode(errors="replace").decode()
         self.problems += [problem.model_copy(update={"file": name}) for problem in export.problems]
 
@@ -90,8 +95,18 @@ def take_in(
             _read_all(history, waiting, config, intake, progress)
             held = 0
     _read_all(history, waiting, config, intake, progress)
+    _date_the_unreadable(history, intake)
     history.regroup()
     return intake
+
+
+def _date_the_unreadable(history: History, intake: Intake) -> None:
+    """A broken file has no times, yet last night's good file of the same name must not pass for its replacement."""
+    latest = history.data_as_of()
+    for sha256 in intake.unreadable_now if latest else ():
+        export = history.export(sha256)
+        if export and export.last is None and seconds(export.came_after) < latest:
+            history.amend_export(export.model_copy(update={"came_after": datetime.fromtimestamp(latest, UTC)}))
 
 
 def _own_paths(config: Config) -> tuple[str, ...]:
@@ -142,9 +157,13 @@ def _contents(history: History, files: Iterable[Given], intake: Intake) -> Itera
                 yield given, content
         except BadFile as fault:
             export = unreadable(given, str(fault), content).export
-            if history.export(export.sha256) != export:
+            if not _is_noted(history.export(export.sha256), export):
                 history.add_export(export)
             intake.note(given, export)
+
+
+def _is_noted(known: Export | None, unread: Export) -> bool:
+    return known is not None and known.problems == unread.problems
 
 
 def _read_all(
@@ -162,7 +181,7 @@ def _read_all(
         intake.note(file.given, export)
         known = history.export(export.sha256)
         # A reading that fails, for want of an option, does not take away what the same bytes gave before.
-        if known and not export.fingerprint and (known.records or known == export):
+        if known and not export.fingerprint and (known.records or _is_noted(known, export)):
             continue
         row = history.add_export(export)
         for place, packed in versions:

@@ -1,6 +1,7 @@
 """Putting exports into history, and getting runs out."""
 
 import hashlib
+import math
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,8 @@ from reportgen.history import database, grouping, identity
 from reportgen.history.identity import SEPARATOR, digest, seconds
 from reportgen.history.merge import merge, with_parts
 from reportgen.model import Export, Run
+
+FUTURE_SECONDS = 86400  # a time later than now by more than any zone could explain is a mistake
 
 
 class Packed(NamedTuple):
@@ -81,12 +84,23 @@ class Job:
         return self.names[-1]
 
 
+def known_time(export: Export) -> float:
+    """The time of an export's data or, if it has none, of history's when it came."""
+    return seconds(export.last or export.came_after)
+
+
 def pack(run: Run) -> Packed:
     body = run.model_dump_json(exclude_defaults=True).encode()
     columns = (identity.job_key(run), run.job, run.job_guessed, run.derived, seconds(run.started or run.ended))
     content_hash = hashlib.sha256(body).digest()[:16]
     return Packed(
         content_hash, zlib.compress(body, 1), identity.run_key(run), columns, identity.offers(run), identity.claims(run)
+    )
+
+
+def _stamp_and_body(export: Export) -> tuple[int, str]:
+    return digest(export.model_dump_json(exclude={"fingerprint", "came_after"})), export.model_dump_json(
+        exclude_defaults=True
     )
 
 
@@ -137,10 +151,17 @@ class History:
         if earlier := self.export(export.sha256):
             export = export.model_copy(update={"names": tuple(sorted({*earlier.names, *export.names}))})
             self.forget(export.sha256)
-        body = export.model_dump_json(exclude_defaults=True)
-        stamp = digest(export.model_dump_json(exclude={"fingerprint"}))
-        row = (export.sha256, seconds(export.last), bool(export.problems), stamp, body)
+        row = (export.sha256, seconds(export.last), bool(export.problems), *_stamp_and_body(export))
         return self._db.execute("INSERT INTO exports VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+
+    def amend_export(self, export: Export) -> None:
+        """Change what is noted of a stored export, and keep what it gave."""
+        self._db.execute(
+            "UPDATE exports SET stamp = ?, body = ? WHERE sha256 = ?", (*_stamp_and_body(export), export.sha256)
+        )
+        self._db.executemany(
+            "INSERT OR IGNORE INTO changed VALUES (?)", [(key,) for key in self.runs_in([export.sha256])]
+        )
 
     def add_version(self, packed: Packed, export: int, place: str) -> None:
         db = self._db
@@ -188,24 +209,25 @@ class History:
         return [stamp for (stamp,) in self._db.execute("SELECT stamp FROM exports ORDER BY last, sha256")]
 
     def unresolved_exports(self) -> list[Export]:
-        """Exports with problems, less those of which a clean one has since come with the same name and time."""
+        """Exports with problems, less those that a clean one of the same name has since made good."""
         rows = self._db.execute(
             "SELECT body FROM exports INDEXED BY exports_in_order WHERE has_problems ORDER BY last, sha256"
         )
         faulty = [Export.model_validate_json(body) for (body,) in rows]
         if not faulty:
             return []
-        clean = dict(
-            self._db.execute(
-                "SELECT name.value, max(last) FROM exports, json_each(body, '$.names') name "
-                "WHERE NOT has_problems GROUP BY 1"
-            )
-        )
-        return [export for export in faulty if clean.get(export.name, -1) < seconds(export.last)]
+        query = """SELECT name.value, max(last) FROM exports, json_each(body, '$.names') name
+            WHERE NOT has_problems GROUP BY 1"""
+        clean = dict(self._db.execute(query))
+        # One with no times of its own is made good only by data that history lacked when it came.
+        return [export for export in faulty if clean.get(export.name, -1) < known_time(export) + (export.last is None)]
 
-    def data_as_of(self) -> float:
-        latest: float = self._db.execute("SELECT coalesce(max(last), 0) FROM exports").fetchone()[0]
-        return latest
+    def data_as_of(self, not_after: float = math.inf) -> float:
+        [(latest,)] = self._db.execute("SELECT coalesce(max(last), 0) FROM exports")
+        if latest <= not_after:
+            return float(latest)
+        query = "SELECT last FROM exports WHERE last <= ?1 UNION SELECT time FROM runs WHERE time <= ?1 UNION SELECT 0"
+        return float(max(self._db.execute(query, (not_after,)))[0])
 
     def jobs(self) -> list[Job]:
         """Runs that know their job only by name join the one job of that name that has an id, if there is just one."""

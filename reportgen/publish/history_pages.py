@@ -103,10 +103,11 @@ class HistoryPages:
 
         bars = [[(brief.time, brief.heard, TONES[outcome(brief)]) for brief in briefs] for _, briefs in jobs]
         tally = Counter(outcome(run.brief) for _, run in runs)
-        ticks = [self._clock.second(start + (end - start) * quarter / 4)[11:16] for quarter in range(4)]
+        # When clocks change the day is not 24 hours long, and its quarters are not round times.
+        ticks = ["00:00", "06:00", "12:00", "18:00", "24:00"] if end - start == 86400 else ["00:00", "24:00"]
         chart = Chart(
             charts.gantt(f"When each job ran on {day_words(day)}", bars, start, end),
-            x_labels=[*ticks, "24:00"],
+            x_labels=ticks,
             legend=[Key(TONES[each], f"{WORDS[each]}: {tally[each]:,}") for each in WORDS if each in tally],
         )
         link = Markup('<a href="../{}/index.html">{}</a>')
@@ -164,9 +165,13 @@ class HistoryPages:
         incidents.sort(key=lambda incident: -incident.updated)
         return {
             "id": uuid.uuid5(uuid.NAMESPACE_URL, site.base_url or site.title).urn,
-            "updated": _atom_time(incidents[0].updated if incidents else self._plan.data_as_of),
+            "updated": _atom_time((incidents[0].updated if incidents else 0) or self._plan.data_as_of),
             "entries": [
-                (each, uuid.uuid5(uuid.NAMESPACE_URL, each.first.key).urn, _atom_time(each.updated))
+                (
+                    each,
+                    uuid.uuid5(uuid.NAMESPACE_URL, each.first.key).urn,
+                    _atom_time(each.updated or self._plan.data_as_of),
+                )
                 for each in incidents
             ],
         }
@@ -235,7 +240,7 @@ class HistoryPages:
         pages = self._archive("sources", [stamp ^ digest(titles) for stamp in stamps] if any(titles) else stamps, table)
         self._page(
             "sources/index.html",
-            (hash(tuple(stamps)), titles),
+            (hash(tuple(stamps)), titles, [export.sha256 for export in unreadable]),
             "sources.html",
             lambda: {
                 "table": table(max(0, len(stamps) - LIST_ROWS), len(stamps)),

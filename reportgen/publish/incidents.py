@@ -35,7 +35,7 @@ class IncidentView(NamedTuple):
 
     @property
     def updated(self) -> float:
-        return (self.recovery or self.last).heard
+        return self.recovery.recovered_at if self.recovery else self.last.heard
 
 
 def cached_brief(cache: sqlite3.Connection, job: str, position: int) -> Brief:
@@ -47,9 +47,14 @@ def incident_view(plan: Plan, cache: sqlite3.Connection, ref: IncidentRef, title
     first, last, recovery = (
         None if at is None else plan.shown(cached_brief(cache, ref.job, at)) for at in ref.incident
     )
-    assert first and last
+    assert first and last and first.failure
     return IncidentView(
-        title, incident_path(ref.job, first.key), first, last, recovery, ref.incident.last - ref.incident.first + 1
+        title,
+        incident_path(ref.job, first.key),
+        first.failure,
+        last,
+        recovery,
+        ref.incident.last - ref.incident.first + 1,
     )
 
 
@@ -57,13 +62,13 @@ def incident_table(plan: Plan, incidents: Sequence[IncidentView], root: str, *, 
     clock = plan.templates.clock
     began = [clock.minute(each.first.at) or "No time" for each in incidents]
     columns = [
-        (Column("Job", "name"), [each.job for each in incidents] if with_job else []),
-        (Column("Began", "short" if with_job else "name"), began),
+        (Column("Job" if with_job else "Began", "name"), [each.job for each in incidents] if with_job else began),
         (Column("Status", "status"), ["Recovered" if each.recovery else "Open" for each in incidents]),
+        (Column("Began", "short"), began if with_job else []),
         (Column("Runs", "number"), [phrases.number(each.runs) for each in incidents]),
         (
             Column("Recovered", "short"),
-            [clock.minute(each.recovery.heard) if each.recovery else "" for each in incidents],
+            [clock.minute(each.recovery.recovered_at) if each.recovery else "" for each in incidents],
         ),
         (Column("Time to recover", "number"), [phrases.duration(each.time_to_recover) for each in incidents]),
     ]

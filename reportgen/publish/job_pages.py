@@ -7,7 +7,8 @@ from typing import NamedTuple
 from reportgen.analysis.cache import open_cache
 from reportgen.analysis.health import figures, health
 from reportgen.analysis.notes import JobNotes, Note
-from reportgen.analysis.timeline import Profile, Timeline
+from reportgen.analysis.profiles import Profile
+from reportgen.analysis.timeline import Timeline
 from reportgen.history.identity import digest
 from reportgen.history.store import open_for_worker
 from reportgen.publish.badges import put_badges

@@ -126,6 +126,8 @@ def _cells(plan: Plan, timeline: Timeline, briefs: Sequence[Brief], health: Heal
                 else "pending"
             )
             days.setdefault(day, []).append((outcome, brief))
+        if brief.restart and brief.real:
+            days.setdefault(clock.local(brief.restart.failed).date(), []).append(("failed", brief))
     for lapse in health.attendance.missed:
         days.setdefault(clock.local(lapse.due).date(), []).append(("missed", None))
     cells = []

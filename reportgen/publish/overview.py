@@ -111,6 +111,7 @@ def publish_overview(plan: Plan, shelf: Shelf, rows: Sequence[JobRow], unreadabl
             path,
             state=state,
             stale=plan.stale,
+            future=plan.latest_data if plan.latest_data > plan.data_as_of else None,
             data_as_of=plan.data_as_of,
             now=plan.now,
             unreadable=unreadable,

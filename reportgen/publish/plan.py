@@ -33,6 +33,7 @@ class Plan:
     notes: Sequence[Note]
     now: datetime
     data_as_of: float
+    latest_data: float  # later than that only if some run is dated in the future
     pdf: PdfChoice
     can_make_pdfs: bool
     oldest_page: float

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from reportgen.analysis.cache import open_cache, prepare_cache
 from reportgen.analysis.notes import JobNotes, Note
-from reportgen.analysis.review import WORTH_WORKERS_RUNS, Selection, timelines, warm_cache
-from reportgen.analysis.timeline import Profile, Timeline
+from reportgen.analysis.profiles import Profile
+from reportgen.analysis.review import WORTH_WORKERS_RUNS, Selection, timelines, unmatched, warm_cache
+from reportgen.analysis.timeline import Timeline
 from reportgen.errors import PdfUnavailable
 from reportgen.history.identity import digest
 from reportgen.history.intake import ExportPath
@@ -130,7 +131,7 @@ def write_reports(
         tasks += [_Task(timeline.profile, positions[start : start + size]) for start in range(0, len(positions), size)]
     total = sum(len(task.positions) for task in tasks)
     writer = _Writer(history.path, prepare_cache(history.path), out, templates, notes, options, unread)
-    reports = Reports()
+    reports = Reports(notices=unmatched(wanted.selection, history, templates.config))
     for done in spread(writer, tasks, parallel=total > (2 if "pdf" in options.formats else WORTH_WORKERS_RUNS)):
         reports.files += done.files
         reports.runs += done.runs

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from reportgen.analysis.assessment import Assessment
 from reportgen.analysis.cache import open_cache
 from reportgen.analysis.notes import JobNotes
-from reportgen.analysis.timeline import Profile, Timeline
+from reportgen.analysis.profiles import Profile
+from reportgen.analysis.timeline import Timeline
 from reportgen.history.identity import digest
 from reportgen.history.store import open_for_worker
 from reportgen.publish.folder import Shelf, record_files, write_file
@@ -88,7 +89,7 @@ class RunPages:
         pages = [f"{name}.html", *(f"{name}-{number}.html" for number in range(2, len(starts) + 2))]
         has_csv = bool(starts) or view.stage_count > LIST_ROWS
         following = timeline.entries[position + 1] if position + 1 < len(timeline) else None
-        incident = brief.recovers or (brief.incident if brief.verdict == "failed" and brief.real else "")
+        incident = brief.recovers or (brief.incident if brief.failure else "")
         links = {
             "job": "../index.html",
             "previous": plan.link(self._job, timeline[position - 1], _ROOT) if position else "",

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 from reportgen.analysis.cache import open_cache, prepare_cache
 from reportgen.analysis.notes import Note
+from reportgen.analysis.profiles import Profile, profiles, unused_settings
 from reportgen.analysis.review import WORTH_WORKERS_RUNS
-from reportgen.analysis.timeline import Profile, profiles
 from reportgen.errors import PdfUnavailable
 from reportgen.history.identity import digest
-from reportgen.history.store import History
+from reportgen.history.store import FUTURE_SECONDS, History, known_time
 from reportgen.publish.folder import Shelf, prepare_folder, sweep
 from reportgen.publish.history_pages import HistoryPages
 from reportgen.publish.job_pages import JobPublisher, JobResult
@@ -31,6 +31,7 @@ class SiteResult:
     index: Path
     sentence: str = ""
     jobs: int = 0
+    test_jobs: int = 0
     runs: int = 0
     written: int = 0
     pdfs_made: int = 0
@@ -61,7 +62,8 @@ def publish_site(
             templates=templates,
             notes=notes,
             now=now,
-            data_as_of=history.data_as_of(),
+            data_as_of=history.data_as_of(not_after=now.timestamp() + FUTURE_SECONDS) or history.data_as_of(),
+            latest_data=history.data_as_of(),
             pdf=pdf,
             can_make_pdfs=True,
             oldest_page=oldest_run_page(config, now),
@@ -74,7 +76,8 @@ def publish_site(
             # The pages link to PDFs that cannot be made here, so they are rendered again without those links.
             published = _publish_jobs(replace(plan, can_make_pdfs=False), jobs, result, progress)
         _publish_shared(plan, history, published, result)
-    result.notices += _stray_notes(notes, published)
+    result.test_jobs = sum(job.row.standing == "test" for job in published)
+    result.notices += _stray_notes(notes, published) + unused_settings(jobs, config)
     return result
 
 
@@ -127,7 +130,9 @@ def _publish_shared(plan: Plan, history: History, published: Sequence[JobResult]
         if not plan.public:  # these pages are all messages and file names
             pages.errors()
             pages.sources(history, unreadable)
-        result.sentence = publish_overview(plan, shelf, rows, unreadable).sentence
+        since = plan.templates.clock.midnight(plan.grid_days[0])
+        recent = [export for export in unreadable if not 0 < known_time(export) < since]
+        result.sentence = publish_overview(plan, shelf, rows, recent).sentence
         shelf.close()
         result.written += shelf.written
         result.removed = sweep(Path(plan.root), cache, [_SHARED, *(row.key for row in rows)])

@@ -46,7 +46,10 @@ def public_findings(findings: Sequence[Finding]) -> tuple[Finding, ...]:
 
 def public_brief(brief: Brief) -> Brief:
     cause = f"{RULES[brief.rules[0]].title}." if brief.rules else ""
-    return Brief(status=_status(brief.status), cause=cause, **{name: getattr(brief, name) for name in _BRIEF})
+    restart = brief.restart and brief.restart.model_copy(update={"status": _status(brief.restart.status), "cause": ""})
+    return Brief(
+        status=_status(brief.status), cause=cause, restart=restart, **{name: getattr(brief, name) for name in _BRIEF}
+    )
 
 
 def public_changes(changes: Changes | None) -> Changes | None:

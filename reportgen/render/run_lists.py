@@ -32,14 +32,22 @@ def verdict_word(brief: Brief) -> str:
     return WORDS[shown_verdict(brief)] + " (test)" * brief.test
 
 
+def _restart_note(brief: Brief, clock: Clock) -> str:
+    return (
+        f"Restarted after failing at {clock.minute(brief.restart.failed)}. {brief.restart.cause}"
+        if brief.restart
+        else ""
+    )
+
+
 def run_table(runs: Sequence[Listed], clock: Clock, *, causes: bool = True) -> Table:
     briefs = [run.brief for run in runs]
     starts = [clock.second(brief.time) or "No time" for brief in briefs]
     jobs = [run.job for run in runs]
     columns = [
-        (Column("Job", "name"), jobs),
-        (Column("Started", "short" if any(jobs) else "name"), starts),
+        (Column("Job", "name"), jobs) if any(jobs) else (Column("Started", "name"), starts),
         (Column("Verdict", "status"), [verdict_word(brief) for brief in briefs]),
+        (Column("Started", "short"), starts if any(jobs) else []),
         (Column("Vendor says"), [brief.status for brief in briefs]),
         (Column("Run", "short"), [brief.label if len(brief.label) < 21 else brief.label[:8] + "…" for brief in briefs]),
         (Column("Mode"), [brief.mode for brief in briefs] if not any(jobs) else []),
@@ -56,7 +64,7 @@ def run_table(runs: Sequence[Listed], clock: Clock, *, causes: bool = True) -> T
         columns,
         [TONES[shown_verdict(brief)] for brief in briefs],
         [0] * len(runs),
-        [brief.cause if causes else "" for brief in briefs],
+        [(brief.cause or _restart_note(brief, clock)) if causes else "" for brief in briefs],
         [run.href for run in runs],
         [start[:10] if brief.time else "" for brief, start in zip(briefs, starts, strict=True)],
     )

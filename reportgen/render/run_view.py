@@ -12,7 +12,7 @@ from reportgen.analysis.brief import Brief, Usual
 from reportgen.analysis.changes import Changes
 from reportgen.analysis.checks import count_label, difference
 from reportgen.analysis.notes import Note
-from reportgen.analysis.timeline import Profile
+from reportgen.analysis.profiles import Profile
 from reportgen.history.identity import seconds
 from reportgen.history.store import Origin
 from reportgen.metrics import duration_of, last_heard, reach_of, severity

@@ -56,16 +56,20 @@ class Window:
             return [at for at, entry in enumerate(timeline.entries) if self.given is None or entry.key in self.given]
         start, end = self.since.timestamp(), timeline.position_at(self.now.timestamp() + 1)
         first = max(0, min(end - 3, timeline.position_at(start - _LONGEST_OVERLAP_DAYS * 86400)))
-        return [
+        # A run with no time may be tonight's, so one that was given cannot be left out.
+        undated = [at for at in range(timeline.position_at(1)) if timeline.entries[at].key in (self.given or ())]
+        return undated + [
             at
             for at, brief in enumerate(timeline.between(first, end), start=first)
+            if at not in undated
             if self.given is None or brief.key in self.given
             if brief.heard >= start or (at == end - 1 and _has_no_end(brief))
         ]
 
     def shows_life(self, brief: Brief) -> bool:
         """A job last seen running weeks ago overlaps the window, but does not show that anything ran in it."""
-        return brief.real and (self.since is None or self.given is not None or brief.heard >= self.since.timestamp())
+        time_unknown = self.given is not None and brief.duration is None  # such an export may well be tonight's
+        return brief.real and (self.since is None or time_unknown or brief.heard >= self.since.timestamp())
 
 
 def window_of(history: History, given: Intake | None, now: datetime, since: datetime | None) -> Window:
@@ -122,17 +126,18 @@ class _JobReview:
     def _incidents(self) -> Iterator[Item]:
         timeline, minute, inside = self._timeline, self._clock.minute, set(self._positions)
         known = len(timeline) if self._window.since is None else timeline.position_at(self._window.now.timestamp() + 1)
+        since = self._window.since.timestamp() if self._window.since else 0
         recovered = []
         for first, last, recovery in timeline.incidents:
-            failures = [
-                timeline[at]
-                for at in range(first, last + 1)
-                if at in inside and timeline[at].verdict == "failed" and timeline[at].real
-            ]
+            failures = [failure for at in range(first, last + 1) if at in inside and (failure := timeline[at].failure)]
             if recovery is not None and recovery < known:
-                recovered += [(first, recovery)] * bool(failures or recovery in inside)
-            elif failures and first in inside:
-                times = f"{len(failures):,} times, last " * (len(failures) > 1)
+                if (failures or recovery in inside) and timeline[recovery].recovered_at >= since:
+                    recovered.append((first, recovery))
+                continue
+            opening = timeline[first].failure
+            assert opening
+            if failures and first in inside:
+                times = f"{len(failures):,} times, last " if len(failures) > 1 else ""
                 yield self._item(
                     "new_failure",
                     failures[-1],
@@ -142,19 +147,23 @@ class _JobReview:
                 )
             elif failures:
                 yield self._item(
-                    "still_failing", failures[-1], f"since {minute(timeline[first].at)}", failures[-1].cause, "failed"
+                    "still_failing", failures[-1], f"since {minute(opening.at)}", failures[-1].cause, "failed"
                 )
-            elif first < known and self._window.given is None:
-                brief = timeline[first]
+            elif first < known and since:
                 yield self._item(
-                    "still_failing", brief, f"since {minute(brief.at)}, with no failure in this window", brief.cause
+                    "still_failing",
+                    opening,
+                    f"since {minute(opening.at)}, with no failure in this window",
+                    opening.cause,
                 )
         if recovered:
-            failure, success = (timeline[at] for at in recovered[-1])
-            detail = f"{minute(success.at)}, {phrases.duration(time_to_recover(failure, success))} after failing"
-            yield self._item(
-                "recovery", success, detail + f" ({len(recovered):,} incidents)" * (len(recovered) > 1), failure.cause
+            failure, success = timeline[recovered[-1][0]].failure, timeline[recovered[-1][1]]
+            assert failure
+            detail = (
+                f"{minute(success.recovered_at)}, {phrases.duration(time_to_recover(failure, success))} after failing"
             )
+            detail += f", the last of {len(recovered):,} incidents" if len(recovered) > 1 else ""
+            yield self._item("recovery", success, detail, failure.cause)
 
     def _missed(self) -> Iterator[Item]:
         now = self._window.now

@@ -129,6 +129,16 @@ def test_filters_and_the_zone_decide_the_population(cli):
     assert "= 6 runs" in cli(*AUDIT, "--timezone", "America/New_York", "--out", "west.pdf").stdout
 
 
+def test_a_continuous_jobs_later_failure_and_counts_are_not_the_periods(cli):
+    page = "Task Name,cdc\nLoad Type,Incremental Load\nStatus,Failed\n"
+    page += "Start Time,2026-10-01 00:00\nEnd Time,2026-12-01 00:00\n"
+    cli("history", "import", write("cdc.csv", page + "Records Read,900\nRecords Written,900\n"))
+    result = cli(*AUDIT, "--job", "cdc", "--job", "typo", "--out", "cdc.pdf")
+    assert "none failed" in result.stdout
+    assert "No job in history matches --job typo" in result.stderr
+    assert "Total 1 900* 900*" in " ".join(pdf_pages("cdc.pdf"))
+
+
 def test_a_period_with_no_runs_is_not_a_pass(cli):
     cli("audit", "--from", "2020-01-01", "--to", "2020-01-31", "--out", "empty.pdf")
     assert "No runs in this period" in (page := pdf_pages("empty.pdf")[0])

@@ -72,6 +72,25 @@ def test_problems_are_reported_each_time_and_shown_until_a_clean_export_comes(cl
     assert "could not be read" not in Page("site/index.html").text
 
 
+def test_last_nights_good_export_does_not_make_up_for_tonights_broken_one(cli):
+    cli(*BUILD, write("log.json", [entry(61)]))
+    cli(*BUILD, write("log.json", '[{"id": '), exit_code=3)
+    assert "could not be read" in Page("site/index.html").text
+    assert "could not be read" in cli("audit", "--from", "2027-01-01", "--to", "2027-01-02", "--out", "a.pdf").stderr
+    assert (
+        "could not be read" not in cli("audit", "--from", "2021-01-01", "--to", "2021-01-02", "--out", "a.pdf").stderr
+    )
+
+
+def test_an_older_export_of_history_does_not_undo_a_corrected_reading(cli):
+    text = HEVO + "Incremental,shop,2026-11-03 02:00,1m,5,5,Completed\n"
+    cli("history", "import", write("a.csv", text), "--history", "old.db")
+    cli("history", "export", "--history", "old.db", "--out", "old.jsonl")
+    cli("history", "import", write("b.csv", text), "--timezone", "Europe/Berlin")
+    cli("history", "import", "old.jsonl")
+    assert [line["run"]["started"] for line in runs_in(cli)] == ["2026-11-03T01:00:00Z"]
+
+
 def test_history_is_one_file_when_no_command_runs(cli):
     cli(*BUILD, write("log.json", [entry(0)]))
     shutil.copy(HISTORY, "copy.db")

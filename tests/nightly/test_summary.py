@@ -83,7 +83,7 @@ def test_exports_are_summarised_against_history_and_not_stored(stored, summary):
 def test_without_history_all_runs_given_count_unless_since_is_given(summary):
     write("log.json", [entry(0, "old", "Down"), entry(3)])
     assert summary("log.json", exit_code=1)["headline"] == "1 new failure"
-    assert summary("log.json", "--since", "24h")["headline"] == "The one run is OK"
+    assert summary("log.json", "--since", "24h")["totals"]["runs"] == 1
     assert not Path(".reportgen").exists()
 
 
@@ -124,7 +124,29 @@ def test_a_weeks_old_continuous_job_that_fails_tonight_counts(cli, stored, summa
 
 def test_a_failure_from_before_the_window_is_listed_and_does_not_trip(stored, summary):
     stored(entry(0, "weekly", "Down"), entry(3))
-    assert kinds(summary()) == [("weekly", "still_failing", None)]
+    assert kinds(summary()) == kinds(summary("stored.json", "--since", "24h")) == [("weekly", "still_failing", None)]
+
+
+def test_an_old_snapshot_of_a_running_job_is_no_sign_of_life(summary):
+    page = "Task Name,cdc\nLoad Type,Incremental Load\nStatus,Up and Running\n"
+    page += "Start Time,2026-09-01 00:00\nDuration,9:00:00\n"
+    assert summary(write("old.csv", page), "--since", "24h", exit_code=1)["tripped"] == ["silence"]
+
+
+def test_a_failure_with_no_time_is_not_left_out_of_a_window(summary):
+    undated = write("a.json", [entry(0, "undated", "Down", startTimeUtc=None, endTimeUtc=None), entry(3)])
+    assert summary(undated, "--since", "24h", exit_code=1)["tripped"] == ["failed"]
+
+
+def test_a_job_past_its_maximum_age_trips_each_night_until_it_runs(stored, summary):
+    stored(
+        entry(0),
+        entry(9, runId=2),
+        *(entry(night, "other") for night in range(11)),
+        settings="[job.orders]\nmax_age = '4d'",
+    )
+    for night, code in ((3, 0), (4, 1), (6, 1), (8, 1), (9, 0), (10, 0)):
+        assert summary(night=night, exit_code=code)["tripped"] == ["missed"] * code
 
 
 @pytest.mark.parametrize(

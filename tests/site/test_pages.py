@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
-from support import NOW, Page, attachments, entry, file_run, files_of, morning, only, pdf_pages, write
+from support import NOW, SAMPLES, Page, attachments, entry, file_run, files_of, morning, only, pdf_pages, write
 
 BUILD = ("build", "--pdf", "none", "--now", NOW)
 ATOM = "{http://www.w3.org/2005/Atom}"
@@ -106,6 +106,33 @@ def test_an_incident_runs_from_the_first_failure_to_the_recovery(cli):
     text = Page(only("site/jobs/*/incidents/*.html")).text
     assert "Recovered After 2d 0h" in text
     assert "Disk full" in text
+
+
+def test_a_failure_that_a_restart_overwrote_stays_an_incident_and_an_exception(cli):
+    failed, restarted = sorted((SAMPLES / "informatica-mass-ingestion").iterdir())
+    cli(*BUILD, failed)
+    incident = only("site/jobs/*/incidents/*.html")
+    cli(*BUILD, restarted)
+    assert "Recovered After 5h 32m" in Page(incident).text
+    assert "1 recovered" in cli("summary", restarted).stdout
+    assert (
+        "1 exception, none open" in cli("audit", "--from", "2026-12-27", "--to", "2026-12-27", "--out", "a.pdf").stdout
+    )
+    assert "Failed A restart, 2026-12-27 09:46 5h 32m An earlier export said Failed" in " ".join(pdf_pages("a.pdf"))
+    assert_links_work("site")
+
+
+def test_a_run_dated_in_the_future_does_not_make_old_data_fresh(cli):
+    cli(*BUILD, write("log.json", [entry(0), entry(13000, "mistyped")]))
+    assert (status()["stale"], status()["data_as_of"]) == (True, "2026-11-01T02:00:00Z")
+    assert "which is in the future" in Page("site/index.html").text
+
+
+def test_namesakes_are_told_apart_and_a_misspelt_job_setting_gets_a_notice(cli):
+    write("reportgen.toml", "[job.order]\nmax_rejected = 0")
+    said = cli(*BUILD, write("log.json", [entry(0, objectId=name, id=name) for name in ("A0001", "B0001")])).stderr
+    assert [job["title"] for job in status()["jobs"]] == ["orders (…A0001)", "orders (…B0001)"]
+    assert "The settings for the job 'order' match no job in history. Did you mean 'orders'?" in said
 
 
 def test_a_run_says_how_it_differs_from_the_one_before(cli):
