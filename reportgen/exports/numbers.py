@@ -13,8 +13,9 @@ BLANKS = frozenset({"", "n/a", "na", "n.a.", "#n/a", "-", "--", "–", "—", "n
 
 _MAX_COUNT = 10**18
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{2,3})*%s\d{3}"
-_POINT_DECIMAL = re.compile(rf"(?:\d+|{_GROUPED % (',', ',')})(?:\.\d*)?(?:e[+-]?\d{{1,2}})?")
-_COMMA_DECIMAL = re.compile(rf"(?:\d+|{_GROUPED % (r'[.]', r'[.]')})(?:,\d*)?(?:e[+-]?\d{{1,2}})?")
+_EXPONENT = r"(?:e[+-]?\d{1,2})?"  # never after thousands marks: 1.000E+03 is a thousand
+_POINT_DECIMAL = re.compile(rf"\d+(?:\.\d*)?{_EXPONENT}|{_GROUPED % (',', ',')}(?:\.\d*)?")
+_COMMA_DECIMAL = re.compile(rf"\d+(?:,\d*)?{_EXPONENT}|{_GROUPED % ('[.]', '[.]')}(?:,\d*)?")
 _SPACED = re.compile(r"(?<=\d)[ '’_](?=\d{3}(?!\d))")
 
 

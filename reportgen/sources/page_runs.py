@@ -27,6 +27,8 @@ def drafts_of(page: Page, console: Console, reading: Reading) -> Iterator[Draft]
             details.append((table, pane, above))
         elif listed := runs.add_list(table):
             above = listed[0] if len(listed) == 1 else None
+    # A table that describes its run on each row goes before those that rely on it.
+    details.sort(key=lambda detail: not detail[0].columns.has(console.run.fields.name))
     for table, pane, above in details:
         runs.add_details(table, pane, above)
     if page.pairs and len(details) == len(page.tables) and runs.is_empty:

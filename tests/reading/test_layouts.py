@@ -23,6 +23,10 @@ def repeated_columns(pairs, tables):
     return [[[labels + header, *(values + row for row in rows)], *tables[1:]]]
 
 
+def repeated_columns_last(pairs, tables):
+    return [repeated_columns(pairs, tables)[0][::-1]]
+
+
 def separate_files(pairs, tables):
     ids = [pair for pair in pairs if pair[0].endswith(" ID")]
     labels, values = as_row([pairs[0], *(ids or [["Run ID", "77"]])])
@@ -58,7 +62,9 @@ def as_tsv(tables):
 
 
 @pytest.mark.parametrize("name", PAGES)
-@pytest.mark.parametrize("layout", [one_row_list, repeated_columns, separate_files, one_file_detail_first])
+@pytest.mark.parametrize(
+    "layout", [one_row_list, repeated_columns, repeated_columns_last, separate_files, one_file_detail_first]
+)
 def test_layouts(one, name, layout):
     pairs, *tables = tables_of(PAGES[name])
     expected = gist(one(PAGES[name]))

@@ -19,7 +19,7 @@ def test_an_encoding_can_be_named(one, problem):
 
 
 @pytest.mark.parametrize(
-    "count", ["1,250,000", "1.250.000", "1\u202f250\u202f000", "1'250'000", "12,50,000", "1250000.0"]
+    "count", ["1,250,000", "1.250.000", "1\u202f250\u202f000", "1'250'000", "12,50,000", "1250000.0", "1.250E+06"]
 )
 def test_counts(one, count):
     assert one(HEVO_HEADER + hevo_job(counts=f'"{count}",1,0'))["counts"]["read"] == 1_250_000
