@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.dataclasses import dataclass
 
 State = Literal["queued", "running", "degraded", "succeeded", "warning", "failed", "stopped", "skipped", "unknown"]
 Verdict = Literal["ok", "pending", "attention", "failed"]
@@ -27,13 +28,17 @@ WORST_FIRST: tuple[State, ...] = (
 Counts = dict[str, Annotated[int, Field(ge=0)] | None]
 
 
+# Validators are built on first use, so that a command pays only for the models that it needs.
+_CONFIG = ConfigDict(defer_build=True, extra="forbid")
+
+
 class Frozen(BaseModel):
-    """Validators are built on first use, so that a command pays only for the models that it needs."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
+    model_config = _CONFIG | ConfigDict(frozen=True)
 
 
-class Outcome(Frozen):
+# A run may have a million units, and as pydantic dataclasses with slots they take a quarter of the memory.
+@dataclass(frozen=True, slots=True, kw_only=True, config=_CONFIG)
+class Outcome:
     """What runs, units and stages have in common. Times are in UTC; `duration` is seconds, as reported."""
 
     status: str = ""
@@ -45,12 +50,14 @@ class Outcome(Frozen):
     counts: Counts = Field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True, config=_CONFIG)
 class Stage(Outcome):
     """One step of a unit's work: an extraction, a load, a file's upload."""
 
     name: str
 
 
+@dataclass(frozen=True, slots=True, kw_only=True, config=_CONFIG)
 class Unit(Outcome):
     """A part of a run: a group, schema, table, file or child job."""
 
@@ -87,6 +94,7 @@ class Reason(Frozen):
     unit: str = ""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True, config=_CONFIG)
 class Run(Outcome):
     """One run of a job, as one export tells it or as all of them do once merged."""
 

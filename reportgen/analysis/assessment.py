@@ -113,7 +113,7 @@ class Assessment:
 
 def assess(stored: StoredRun, source: Source, settings: JobSettings) -> Assessment:
     run = source.settle(stored.run) if source.settle else stored.run
-    judged = run.model_copy(update={"units": ()}) if stored.detail_is_earlier else run
+    judged = replace(run, units=()) if stored.detail_is_earlier else run
     units = list(walk(judged.units))
     unusual = [unit for unit in units if unit.state != "succeeded" and unit.state is not None]
     sums = source.sums(judged) if units else Totals({})

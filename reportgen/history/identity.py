@@ -11,6 +11,8 @@ import math
 from datetime import datetime
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from reportgen.metrics import reach_of, walk
 from reportgen.model import ENDED, Run
 from reportgen.sources.reading import UUID
@@ -69,7 +71,7 @@ def run_key(run: Run) -> str:
     if moment := _moment(run):
         when = " ".join((f"{moment:%Y%m%dT%H%M%S}", *_mode(run)))
         return SEPARATOR.join((job_key(run), "@" if moment is run.started else "end", when))
-    return SEPARATOR.join((job_key(run), "rows", f"{digest(*(unit.model_dump_json() for unit in run.units)):x}"))
+    return SEPARATOR.join((job_key(run), "rows", f"{digest(*(to_json(unit) for unit in run.units)):x}"))
 
 
 def part_token(scope: str, name: str) -> int:

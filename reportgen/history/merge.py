@@ -1,6 +1,7 @@
 """One account of a run from all its versions. The result never depends on the order in which they came."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -60,7 +61,7 @@ def merge(versions: Sequence[Run]) -> Merged:
     }
     if current.derived:
         update |= _from_units(current, units)
-    return Merged(current.model_copy(update=update), current, detail_is_earlier)
+    return Merged(replace(current, **update), current, detail_is_earlier)
 
 
 def _richness(run: Run) -> tuple[int, int, bool]:
@@ -169,14 +170,13 @@ def _combined(one: Unit, other: Unit) -> Unit:
         )
     stages = {(stage.name, stage.started): stage for stage in (*other.stages, *one.stages)}
     same_state = one.state == other.state
-    return one.model_copy(
-        update={
-            "id": one.id or other.id,
-            "counts": _filled([one.counts, other.counts]) if same_state else one.counts or other.counts,
-            "properties": other.properties | one.properties,
-            "stages": tuple(sorted(stages.values(), key=lambda stage: seconds(stage.started))),
-            "units": union(one.units, other.units),
-        }
+    return replace(
+        one,
+        id=one.id or other.id,
+        counts=_filled([one.counts, other.counts]) if same_state else one.counts or other.counts,
+        properties=other.properties | one.properties,
+        stages=tuple(sorted(stages.values(), key=lambda stage: seconds(stage.started))),
+        units=union(one.units, other.units),
     )
 
 
@@ -195,12 +195,11 @@ def with_parts(run: Run, parts: Sequence[Run]) -> Run:
         units, own = grafted(unit.links, unit.units)
         message = unit.message or next((part.message for part in own if part.message and not part.log), "")
         counts = _filled([unit.counts, *(part.counts for part in own)])
-        return unit.model_copy(update={"units": units, "message": message, "counts": counts})
+        return replace(unit, units=units, message=message, counts=counts)
 
-    return run.model_copy(
-        update={
-            "units": grafted(run.links, run.units)[0],
-            "log": tuple(dict.fromkeys(line for each in (run, *parts) for line in each.log)),
-            "unreadable": tuple(dict.fromkeys(text for each in (run, *parts) for text in each.unreadable)),
-        }
+    return replace(
+        run,
+        units=grafted(run.links, run.units)[0],
+        log=tuple(dict.fromkeys(line for each in (run, *parts) for line in each.log)),
+        unreadable=tuple(dict.fromkeys(text for each in (run, *parts) for text in each.unreadable)),
     )

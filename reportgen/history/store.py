@@ -11,13 +11,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from reportgen.history import database, grouping, identity
 from reportgen.history.identity import SEPARATOR, digest, seconds
 from reportgen.history.merge import merge, with_parts
 from reportgen.model import Export, Run
 
+_RUN = TypeAdapter(Run)
 FUTURE_SECONDS = 86400  # a time later than now by more than any zone could explain is a mistake
 
 
@@ -90,7 +91,7 @@ def known_time(export: Export) -> float:
 
 
 def pack(run: Run) -> Packed:
-    body = run.model_dump_json(exclude_defaults=True).encode()
+    body = _RUN.dump_json(run, exclude_defaults=True)
     columns = (identity.job_key(run), run.job, run.job_guessed, run.derived, seconds(run.started or run.ended))
     content_hash = hashlib.sha256(body).digest()[:16]
     return Packed(
@@ -317,6 +318,6 @@ class History:
 
     def _unpack(self, body: bytes) -> Run:
         try:
-            return Run.model_validate_json(self._inflate(body))
+            return _RUN.validate_json(self._inflate(body))
         except ValidationError:
             raise database.damaged(self.path, "a run in it is not valid") from None

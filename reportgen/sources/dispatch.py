@@ -1,5 +1,7 @@
 """Handing each table of a document to the source that knows it."""
 
+from dataclasses import replace
+
 from reportgen.exports.documents import Document
 from reportgen.exports.faults import BadFile, NotAnExport
 from reportgen.exports.layout import Gathered, Page, find_pages
@@ -53,7 +55,7 @@ def read_pages(pages: list[Page], recogniser: Recogniser, reading: Reading) -> N
             # The table that nobody knows is this run's, and may hold the row that failed.
             place, run = reading.runs.pop()
             lost = (*run.unreadable, f"{unknown[0].place}: a table of this run was not recognised")
-            reading.runs.append((place, run.model_copy(update={"unreadable": lost})))
+            reading.runs.append((place, replace(run, unreadable=lost)))
     if strays and not understood:
         raise Unrecognised(recogniser.complaint(strays[0]))
     for stray in strays:

@@ -162,7 +162,7 @@ def _objects(draft: Draft) -> list[Unit]:
     units = without_repeats(draft.each(_OBJECTS, read))
     for at, unit in enumerate(units):
         if stages := staged.pop(unit.name, []):
-            units[at] = unit.model_copy(update={"stages": tuple(stages), "counts": _counts_of(stages) | unit.counts})
+            units[at] = replace(unit, stages=tuple(stages), counts=_counts_of(stages) | unit.counts)
     for name, stages in staged.items():
         state = combined_state(stages) if any(stage.state for stage in stages) else None
         status = next((stage.status for stage in stages if stage.state == state), "")

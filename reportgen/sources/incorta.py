@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from reportgen.config import JobSettings
@@ -244,12 +244,10 @@ def _settle(run: Run) -> Run:
         return (group.name == later.name and group.name != "Load job") or (failed and same_schemas)
 
     settled = [
-        group.model_copy(update={"superseded": True})
-        if any(retried(group, later) for later in groups[at + 1 :])
-        else group
+        replace(group, superseded=True) if any(retried(group, later) for later in groups[at + 1 :]) else group
         for at, group in enumerate(groups)
     ]
-    return run.model_copy(update={"units": (*settled, *(unit for unit in run.units if unit.kind != "group"))})
+    return replace(run, units=(*settled, *(unit for unit in run.units if unit.kind != "group")))
 
 
 def _explain_gap(run: Run, gap: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from reportgen.config import JobSettings
@@ -118,16 +119,14 @@ def _settle(run: Run) -> Run:
 
     def settled(file: Unit) -> Unit:
         if len(file.stages) > 1 and file.started != min(event.started or _NO_TIME for event in file.stages):
-            file = file.model_copy(update=_outcome(file.stages))  # its events came from several exports
+            file = replace(file, **_outcome(file.stages))  # its events came from several exports
         if file.state != "succeeded" or downloads_suffice:
             return file
         if any(event.state == "succeeded" and _delivers(event.name) for event in file.stages):
             return file
-        return file.model_copy(
-            update={"state": "running" if run.state in ACTIVE else "warning", "message": _NOT_DELIVERED}
-        )
+        return replace(file, state="running" if run.state in ACTIVE else "warning", message=_NOT_DELIVERED)
 
-    return run.model_copy(update={"units": tuple(map(settled, run.units))})
+    return replace(run, units=tuple(map(settled, run.units)))
 
 
 def _sums(run: Run) -> Totals:

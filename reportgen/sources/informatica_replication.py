@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from reportgen.config import JobSettings
@@ -142,16 +143,14 @@ def _settle(run: Run) -> Run:
     update: Facts = {}
     if run.mode == COMBINED:
         update["units"] = tuple(
-            unit.model_copy(
-                update={"properties": unit.properties | {"Resync": "Possible" if _can_resync(unit) else "No"}}
-            )
+            replace(unit, properties=unit.properties | {"Resync": "Possible" if _can_resync(unit) else "No"})
             if unit.kind == "table"
             else unit
             for unit in run.units
         )
     if (lag := _capture_lag(run)) is not None:
         update["properties"] = run.properties | {"Capture Lag": duration(lag)}
-    return run.model_copy(update=update) if update else run
+    return replace(run, **update) if update else run
 
 
 def _capture_lag(run: Run) -> float | None:

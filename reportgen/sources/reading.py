@@ -121,4 +121,4 @@ def without_repeats(units: list[Unit]) -> list[Unit]:
     """Pages that were pasted together may overlap."""
     if len({unit.name for unit in units}) == len(units):
         return units
-    return list({unit.model_dump_json(): unit for unit in units}.values())
+    return list({repr(unit): unit for unit in units}.values())
