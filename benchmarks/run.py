@@ -110,7 +110,8 @@ def pdf(work: Path) -> None:
         "--disable-component-update",
         "--no-first-run",
     ]
-    quiet += ["--no-sandbox"] * (os.geteuid() == 0)
+    if os.geteuid() == 0:
+        quiet.append("--no-sandbox")
     printing = [
         shutil.which("chromium"),
         *quiet,

@@ -61,7 +61,7 @@ def _told_apart(title: str, job: Job, namesakes: Sequence[Job], config: Config) 
     if sum((other.scope, other.source) == (job.scope, job.source) for other in namesakes) > 1:
         ids = {other.id for other in namesakes}
         length = next(length for length in count(4) if len({each[-length:] for each in ids}) == len(ids))
-        marks.append(f"…{job.id[-length:]}" if job.id else job.name * (job.name != title))
+        marks.append(f"…{job.id[-length:]}" if job.id else job.name if job.name != title else "")
     mark = ", ".join(filter(None, marks))
     return f"{title} ({mark})" if mark else title
 

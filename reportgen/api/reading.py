@@ -65,9 +65,10 @@ def draft_mappings(exports: Sequence[ExportPath], options: ReadOptions) -> str:
     drafts = []
     for given, content in contents_of(exports):
         try:
-            drafts += [
-                draft_mapping(open_document(gunzipped(content), options.encoding), stem_of(given.path.name))
-            ] * given.meant_as_data
+            if given.meant_as_data:
+                drafts.append(
+                    draft_mapping(open_document(gunzipped(content), options.encoding), stem_of(given.path.name))
+                )
         except (BadFile, NotAnExport) as fault:
             if given.meant_as_data:
                 raise InputRefused(f"{given.path}: {fault}") from None

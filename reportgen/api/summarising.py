@@ -56,7 +56,8 @@ def summarise_runs(
             try:
                 if "pdf" in formats:
                     rendered["pdf"], notice = as_pdf(summary, Templates(config), timelines(history, config), window)
-                    intake.notices += [notice] * bool(notice)
+                    if notice:
+                        intake.notices.append(notice)
             except PdfUnavailable as error:
                 return Summarised(summary, rendered, intake.notices, str(error))
     return Summarised(summary, rendered, intake.notices)

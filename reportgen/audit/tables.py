@@ -79,7 +79,7 @@ def coverage_table(coverage: Sequence[JobCoverage], clock: Clock) -> Table:
         counts = (len(attended.missed), len(attended.late)) if watched else (None, None)
         missing = sum(gap.last - gap.first + 1 for gap in job.gaps) if job.numbered else None
         return (
-            job.profile.title + " (tests)" * job.only_tests,
+            job.profile.title + (" (tests)" if job.only_tests else ""),
             *map(
                 number, (attended.expected if settings.schedule else None, job.runs, *counts, job.unfinished, missing)
             ),
@@ -100,7 +100,7 @@ def _sum(members: Sequence[Member], key: str) -> str:
         key in m.data["partial_counts"] or m.reaches_outside or (value is None and m.brief.real)
         for m, value in zip(members, values, strict=True)
     )
-    return number(sum(known)) + "*" * lacking if known else phrases.NOT_AVAILABLE
+    return number(sum(known)) + ("*" if lacking else "") if known else phrases.NOT_AVAILABLE
 
 
 def _differences(members: Sequence[Member]) -> tuple[str, str]:
@@ -123,9 +123,9 @@ def control_totals(members: Sequence[Member]) -> list[tuple[str, Table]]:
     for member in members:
         if any(key in member.data["counts"] for key in (*_FLOW, *_FILES)) or member.noun == "row":
             noun = "row" if member.noun == "record" else member.noun
-            by_noun.setdefault(noun, {}).setdefault(member.profile.title + " (tests)" * member.brief.test, []).append(
-                member
-            )
+            by_noun.setdefault(noun, {}).setdefault(
+                member.profile.title + (" (tests)" if member.brief.test else ""), []
+            ).append(member)
     tables = []
     for noun, jobs in sorted(by_noun.items(), reverse=True):
         everything = [member for own in jobs.values() for member in own]
@@ -177,8 +177,8 @@ def exception_register(population: Population, clock: Clock) -> Table:
         return when, phrases.duration(time_to_recover(member.exception or member.brief, later))
 
     def note(member: Member) -> str:
-        lines = [f"Error: {shortened(member.error, 500)}"] * bool(member.error)
-        quoting = ("hidden-error",) * bool(member.error)
+        lines = [f"Error: {shortened(member.error, 500)}"] if member.error else []
+        quoting = ("hidden-error",) if member.error else ()
         lines += [
             finding.text
             for finding in member.data["findings"]
@@ -189,7 +189,8 @@ def exception_register(population: Population, clock: Clock) -> Table:
                 0, f"An earlier export said {restart.status} at {clock.minute(restart.failed)}: {restart.cause}"
             )
         lines = lines or [member.brief.cause]
-        lines += [f"Job owner: {member.profile.settings.owner}"] * bool(member.profile.settings.owner)
+        if member.profile.settings.owner:
+            lines.append(f"Job owner: {member.profile.settings.owner}")
         for each in member.notes:
             facts = [
                 f"{label}: {value}"
@@ -254,7 +255,7 @@ def open_exceptions(members: Sequence[Member], clock: Clock) -> Table:
 def population_table(members: Sequence[Member], clock: Clock) -> Table:
     def counts(key: str) -> list[str]:
         return [
-            number(m.data["counts"][key]) + "*" * (key in m.data["partial_counts"] or m.reaches_outside)
+            number(m.data["counts"][key]) + ("*" if key in m.data["partial_counts"] or m.reaches_outside else "")
             if key in m.data["counts"]
             else ""
             for m in members
@@ -277,7 +278,7 @@ def population_table(members: Sequence[Member], clock: Clock) -> Table:
         data = member.data
         files = data["counts"].get("files_succeeded")
         facts = [
-            f"Run {data['id']}" * bool(data["id"]),
+            f"Run {data['id']}" if data["id"] else "",
             f"vendor says {data['status']}" if data["status"] else f"derived: {status_word('', data['state'])}",
             f"started by {data['started_by']}" if data["started_by"] else "starter not in the export",
             f"continuous: counts are from its start to {clock.minute(member.brief.heard)}"

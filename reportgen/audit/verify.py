@@ -38,7 +38,8 @@ class Verification:
 
     def expect(self, differences: Sequence[str], otherwise: str) -> None:
         self.differences += differences
-        self.proved += [otherwise] * (not differences)
+        if not differences:
+            self.proved.append(otherwise)
 
 
 def verify(path: Path, exports: Sequence[ExportPath] = (), trusted_roots: Sequence[Path] = ()) -> Verification:
@@ -59,7 +60,7 @@ def verify(path: Path, exports: Sequence[ExportPath] = (), trusted_roots: Sequen
     found.report_id = manifest.report_id
     unchanged = manifest.report_id == report_id(manifest) and manifest.report_id in keywords
     found.expect(
-        ["The manifest does not match the report id."] * (not unchanged), "The manifest matches the report id."
+        ["The manifest does not match the report id."] if not unchanged else [], "The manifest matches the report id."
     )
     found.expect(
         list(_attachment_differences(manifest, attachments)),
@@ -131,11 +132,12 @@ def _check_signature(found: Verification, content: bytes, trusted_roots: Sequenc
             "That the pages themselves are unaltered: the file is not signed, so whoever changed it could also have "
             "made the manifest and the report id match."
         )
-        found.differences += ["The file is not signed, though --trust expects a signer."] * bool(trusted_roots)
+        if trusted_roots:
+            found.differences.append("The file is not signed, though --trust expects a signer.")
         return
     for signature in signatures(content, trusted_roots):
         found.expect(
-            ["The signature is broken: the file was changed after it was signed."] * (not signature.intact),
+            ["The signature is broken: the file was changed after it was signed."] if not signature.intact else [],
             f"The signature is intact: no byte has changed since it was signed as {signature.signer}.",
         )
         if signature.intact and signature.trusted:
@@ -165,8 +167,9 @@ def _check_exports(
     with open_history(None) as history:
         for given, content in contents_of(exports):
             sha256 = hashlib.sha256(content).hexdigest()
-            names.update([given.path.name] * (sha256 not in wanted))
-            if sha256 in wanted and sha256 not in matched:
+            if sha256 not in wanted:
+                names.add(given.path.name)
+            elif sha256 not in matched:
                 matched.add(sha256)
                 # Under its name at the time, since a session log is known by that.
                 named = Given(given.path.parent / Path(wanted[sha256].name).name, content=content)

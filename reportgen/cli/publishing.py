@@ -80,7 +80,7 @@ def build(
     read = f"Read {counted(len(intake.exports), 'export')}, {intake.newly_read:,} of them new. " if exports else ""
     say(f"{read}History has {counted(site.runs, 'run')} of {counted(site.jobs, 'job')}{tests}.")
     say(site.sentence)
-    removed = f", and removed {site.removed:,}" * bool(site.removed)
+    removed = f", and removed {site.removed:,}" if site.removed else ""
     say(f"Wrote {counted(site.written, 'file')} and {counted(site.pdfs_made, 'PDF')}{removed}.")
     if built.summary:
         say(built.summary.gate, "failed" if built.summary.tripped else "")

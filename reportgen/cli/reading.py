@@ -56,7 +56,7 @@ def _describe(found: "Inspected", config: "Config") -> None:
     clock = Clock(config.zone)
     for export in found.exports:
         if export.sources or not export.problems:
-            of = f" of {listed(export.sources)}" * bool(export.sources)
+            of = f" of {listed(export.sources)}" if export.sources else ""
             say(" ".join([f"{export.name}: {counted(export.records, 'record')}{of}.", *export.assumptions]))
     if earlier := found.runs[:-_MOST_RUNS_SHOWN]:
         say(f"\n{counted(len(earlier), 'earlier run')} not shown; --json has them all.")
@@ -67,7 +67,7 @@ def _describe(found: "Inspected", config: "Config") -> None:
             run.id and f"run {run.id}",
             clock.second(each.time),
             duration(each.duration),
-            "test" * run.test,
+            "test" if run.test else "",
         ]
         say(f"\n{each.verdict.upper():<10}{shortened(run.job, 100)}", each.verdict)
         counts = [f"{key.replace('_', ' ')} {number(count)}" for key, count in each.counts.items()]
@@ -82,7 +82,7 @@ def _describe(found: "Inspected", config: "Config") -> None:
     verdicts = ", ".join(
         f"{count:,} {verdict}" for verdict, count in Counter(run.verdict for run in found.runs).most_common()
     )
-    say(f"\n{counted(len(found.runs), 'run')}{': ' * bool(verdicts)}{verdicts}. Times are in {clock.name}.")
+    say(f"\n{counted(len(found.runs), 'run')}{': ' if verdicts else ''}{verdicts}. Times are in {clock.name}.")
 
 
 @click.command()
@@ -99,5 +99,5 @@ def sources(config_path: Path | None) -> None:
     for source in sorted(SOURCES, key=lambda source: source.name):
         say(f"{source.name}\n    {source.reads}.\n    Evidence: {source.evidence}.")
     for name, mapping in options.settings(config_path).mapping.items():
-        say(f"{name}\n    Your mapping{f' onto {mapping.source}' * bool(mapping.source)}.")
+        say(f"{name}\n    Your mapping{f' onto {mapping.source}' if mapping.source else ''}.")
     say("\nFiles may be CSV, TSV, XLSX, JSON, JSON Lines or XML, gzipped or in a zip. Sources are told by content.")

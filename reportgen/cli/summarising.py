@@ -120,4 +120,4 @@ def _tell_github(summary: "Summary", config: "Config", *, stdout_is_data: bool) 
         with writing(), Path(name).open("ab") as file:
             room = GITHUB_SUMMARY_BYTES - file.tell() - 1
             if len(text := as_markdown(summary, Clock(config.zone), room).encode()) <= room:
-                file.write(b"\n" * bool(file.tell()) + text)
+                file.write((b"\n" if file.tell() else b"") + text)

@@ -23,8 +23,8 @@ from reportgen.render import charts
 from reportgen.render.charts import Chart, Key
 from reportgen.render.clock import day_words
 from reportgen.render.paths import job_folder
+from reportgen.render.run_charts import Gantt
 from reportgen.render.run_lists import Listed, run_table, shown_verdict
-from reportgen.render.run_view import Gantt
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
 from reportgen.sources.registry import source_named
 

@@ -69,7 +69,8 @@ def job_row(plan: Plan, timeline: Timeline, health: Health) -> JobRow:
     if health.standing == "missed" or (health.standing in ("attention", "no data") and not why):
         deciding = ("missed-run", "flapping")
         why = next(
-            (finding.text for finding in findings if finding.rule in deciding), "Every run was skipped." * (not latest)
+            (finding.text for finding in findings if finding.rule in deciding),
+            "Every run was skipped." if not latest else "",
         )
     if health.standing == "missed":
         since = next(
@@ -196,7 +197,9 @@ def _labelled(
     clock = plan.templates.clock
     used = {colour for stack in stacks for _, colour in stack}
     keys = [*stages, Key("", "OK"), Key("attention", WORDS["attention"]), Key("failed", WORDS["failed"])]
-    legend = [key for key in keys if key.colour in used] + [Key("band", "Usual range")] * ("f-band" in chart.svg)
+    legend = [key for key in keys if key.colour in used] + (
+        [Key("band", "Usual range")] if "f-band" in chart.svg else []
+    )
     return chart._replace(x_labels=[clock.minute(briefs[0].time), clock.minute(briefs[-1].time)], legend=legend)
 
 

@@ -85,7 +85,7 @@ class _Writer:
             timeline = Timeline(history, cache, task.profile, self.templates.config).refresh()
             views = JobViews(timeline, JobNotes(self.notes, timeline))
             for view in map(views.run, task.positions):
-                view.unread = self.unread
+                view.provenance.unread = self.unread
                 when = slug(view.clock.second(view.brief.time).replace(":", ""))
                 name = "_".join(filter(None, [slug(view.run.job, 60), when, f"{digest(view.brief.key) % 16**8:08x}"]))
                 if "html" in self.options.formats:
@@ -97,7 +97,7 @@ class _Writer:
 
     def _pdf(self, view: RunView, path: Path, done: Reports) -> None:
         options = self.options
-        originals = originals_of([origin.export for origin in view.origins], options.attach)
+        originals = originals_of([origin.export for origin in view.provenance.origins], options.attach)
         paper = run_paper(view, self.templates, all_rows=options.all_rows, originals=originals)
         if options.certificate or not paper.is_at(path):
             try:
@@ -108,7 +108,8 @@ class _Writer:
             write_whole(path, sign(content, options.certificate) if options.certificate else content)
             done.pdfs_made += 1
         done.files.append(path)
-        done.notices += [f"{path}: {paper.notice}"] * bool(paper.notice)
+        if paper.notice:
+            done.notices.append(f"{path}: {paper.notice}")
 
 
 def write_reports(

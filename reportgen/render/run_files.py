@@ -30,7 +30,7 @@ def run_paper(
     view: RunView, templates: Templates, *, all_rows: bool = False, originals: Sequence[Attached] = ()
 ) -> Paper:
     """It is dated by its data and not by the clock, so the same run always gives the same bytes."""
-    inputs = [origin.export for origin in view.origins]
+    inputs = [origin.export for origin in view.provenance.origins]
     attached = evidence(
         "run", [run_data(view.assessment)], run_listing(view), inputs, templates.config, originals=originals
     )

@@ -29,7 +29,7 @@ def shown_verdict(brief: Brief) -> str:
 
 
 def verdict_word(brief: Brief) -> str:
-    return WORDS[shown_verdict(brief)] + " (test)" * brief.test
+    return WORDS[shown_verdict(brief)] + (" (test)" if brief.test else "")
 
 
 def _restart_note(brief: Brief, clock: Clock) -> str:

@@ -1,6 +1,5 @@
 """One run, made ready for a template: the same data for a site's page, a report and a PDF."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,19 +13,15 @@ from reportgen.analysis.checks import count_label, difference
 from reportgen.analysis.notes import Note
 from reportgen.analysis.profiles import Profile
 from reportgen.history.identity import seconds
-from reportgen.history.store import Origin
-from reportgen.metrics import duration_of, last_heard, reach_of, severity
-from reportgen.model import ENDED, Run, Unit
-from reportgen.render import charts
-from reportgen.render.charts import Bar, Chart, Key
+from reportgen.metrics import duration_of
+from reportgen.model import ENDED
 from reportgen.render.clock import Clock
-from reportgen.render.tables import TONES, WORDS, Column, Row, Table, status_word, table_of
-from reportgen.render.unit_tables import Placed, UnitTables, count_keys, placed, plural, property_text, unit_name
+from reportgen.render.run_charts import RunCharts
+from reportgen.render.run_provenance import DIAGRAM_ENDS, Provenance
+from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
+from reportgen.render.unit_tables import Placed, UnitTables, count_keys, placed, plural
 
-_TIMELINE_ROWS = 20
 _MOST_ALERTS = 200
-_MOST_ORIGINS = 12
-_DIAGRAM_ENDS = ("Source", "Source Type", "Target", "Target Type")
 
 
 class Tile(NamedTuple):
@@ -34,12 +29,6 @@ class Tile(NamedTuple):
     value: str
     note: str = ""
     tone: str = ""
-
-
-class Gantt(NamedTuple):
-    chart: Chart
-    labels: str  # a line for each row
-    left_out: int = 0
 
 
 def run_label(number: str) -> str:
@@ -55,7 +44,6 @@ class RunView:
     changes: Changes | None = None
     notes: Sequence[Note] = ()
     public: bool = False
-    unread: Sequence[str] = ()  # exports that were given with this run's and could not be read in full
     _tables: UnitTables = field(init=False)
 
     def __post_init__(self) -> None:
@@ -66,6 +54,10 @@ class RunView:
         self.verdict = "skipped" if verdict == "ok" and run.state == "skipped" else verdict
         self.tone, self.word = TONES[self.verdict], WORDS[self.verdict]
         self.rows = placed(run.units)
+        self.charts = RunCharts(self.assessment, self.rows, self.brief.stages, self.clock)
+        self.provenance = Provenance(
+            self.assessment, self.title, "" if self.public else self.profile.settings.owner, self.clock
+        )
         self._tables = UnitTables(self.assessment, self.clock)
         kinds = list({row.unit.kind for row in self.rows if not row.unit.units})
         self.kinds = (
@@ -112,27 +104,6 @@ class RunView:
         return f"{count:,} rows." if count > 40 else ""
 
     @property
-    def tally_title(self) -> str:
-        kinds = {unit.kind for unit in self._tallied}
-        title = phrases.counted(len(self._tallied), kinds.pop() if len(kinds) == 1 else "part") + " by status"
-        return title + f", from {phrases.counted(self.stage_count, 'transfer event')}" * bool(
-            self.of_files and self.stage_count
-        )
-
-    @cached_property
-    def _tallied(self) -> list[Unit]:
-        return [unit for unit in self.assessment.units if unit.state and not (unit.units and unit.units[0].state)]
-
-    @property
-    def caveats(self) -> list[str]:
-        caveats = self.assessment.assumptions
-        if len(self.origins) > _MOST_ORIGINS:
-            caveats.append(f"{len(self.origins) - _MOST_ORIGINS:,} more records of this run are not listed.")
-        if unread := sorted({*self.unread, *(origin.export.name for origin in self.origins if origin.export.problems)}):
-            caveats.append(f"Not all of {phrases.listed(unread)} could be read, so runs or detail may be missing.")
-        return caveats
-
-    @property
     def errors(self) -> list[str]:
         """The most telling message first."""
         hidden = [unit.message for unit in self.assessment.exceptions[:1]]
@@ -172,7 +143,7 @@ class RunView:
     def flow(self) -> dict[str, str] | None:
         if not self.assessment.source.diagram:
             return None
-        source, source_type, target, target_type = (self.run.properties.get(label, "") for label in _DIAGRAM_ENDS)
+        source, source_type, target, target_type = (self.run.properties.get(label, "") for label in DIAGRAM_ENDS)
         throughput = self.assessment.throughput
         if not (source or target or source_type or target_type or throughput):
             return None
@@ -184,15 +155,6 @@ class RunView:
             "target_type": target and target_type,
             "rate": rate,
         }
-
-    @property
-    def tally(self) -> Chart | None:
-        counted = Counter((unit.state, unit.status) for unit in self._tallied)
-        if counted.total() < 2:
-            return None
-        ordered = sorted(counted.items(), key=lambda item: (severity(item[0][0]), item[0][1]))
-        parts = [(TONES[state], count, f"{count:,} {status_word(status, state)}") for (state, status), count in ordered]
-        return charts.shares("By status: " + ", ".join(caption for _, _, caption in parts), parts)
 
     @cached_property
     def exception_rows(self) -> list[Placed]:
@@ -237,67 +199,6 @@ class RunView:
         return [(title, files) for title, files in (("Slowest files", slowest), ("Largest files", largest)) if files]
 
     @property
-    def stage_bar(self) -> Chart | None:
-        stages = self.brief.stages
-        if len(stages) < 2 or not any(stages.values()):
-            return None
-        parts = [
-            (charts.series_colour(place), took, f"{name} {phrases.duration(took)}")
-            for place, (name, took) in enumerate(stages.items())
-        ]
-        return charts.shares("Time in each stage: " + ", ".join(caption for _, _, caption in parts), parts)
-
-    @cached_property
-    def timeline(self) -> Gantt | None:
-        timed = [
-            row
-            for row in self.rows
-            if row.start and not (row.unit.units and any(child.started for child in row.unit.units))
-        ]
-        if len(timed) < 2 and not (timed and len(timed[0].unit.stages) > 1):
-            return None
-        shown = timed
-        if len(timed) > _TIMELINE_ROWS:
-            telling = sorted(timed, key=lambda row: (row.unit.state != "failed", -(row.duration or 0)))
-            shown = sorted(telling[:_TIMELINE_ROWS], key=lambda row: row.start)
-        colours = {name: charts.series_colour(place) for place, name in enumerate(self.brief.stages)}
-        bars = [_bars(row, colours) for row in shown]
-        first, step = charts.time_axis(
-            min(bar[0] for row in bars for bar in row), max(bar[1] for row in bars for bar in row)
-        )
-        cut = slice(5, 16) if step >= 21600 else slice(11, 16 if step >= 60 else 19)
-        used = dict.fromkeys(bar[2] for row in bars for bar in row)
-        words = {TONES[row.unit.state]: row.unit.status for row in reversed(shown)}
-        legend = [Key(colour, name) for name, colour in colours.items() if colour in used]
-        legend += [
-            Key(tone, words.get(tone) or tone.capitalize()) for tone in used if tone and tone not in colours.values()
-        ]
-        chart = Chart(
-            charts.gantt(f"When each of the {self.kinds} ran", bars, first, first + 4 * step),
-            x_labels=[self.clock.second(first + tick * step)[cut] for tick in range(5)],
-            legend=legend,
-        )
-        return Gantt(chart, "\n".join(map(_chart_label, shown)), len(timed) - len(shown))
-
-    @property
-    def series(self) -> list[Chart]:
-        found = []
-        for measure in sorted({series.measure for series in self.run.series}, reverse=True):
-            own = [series for series in self.run.series if series.measure == measure]
-            chart = charts.lines(
-                measure.capitalize(),
-                [(s.name, [(t.timestamp(), value) for t, value in s.points]) for s in own],
-                phrases.rate,
-            )
-            ends = (min(s.points[0][0] for s in own), max(s.points[-1][0] for s in own))
-            legend = [
-                key._replace(label=f"{key.label}, last {phrases.rate(s.points[-1][1])}")
-                for key, s in zip(chart.legend, own, strict=True)
-            ]
-            found.append(chart._replace(x_labels=[self.clock.minute(end) for end in ends], legend=legend))
-        return found
-
-    @property
     def alerts(self) -> Table:
         alerts = sorted(self.run.alerts, key=lambda alert: -seconds(alert.time))[:_MOST_ALERTS]
         columns = [
@@ -323,90 +224,6 @@ class RunView:
             ]
         )
 
-    @property
-    def facts(self) -> list[tuple[str, str]]:
-        run, clock = self.run, self.clock
-        drawn = _DIAGRAM_ENDS if self.assessment.source.diagram else ()
-        facts = [
-            ("Started", clock.second(run.started)),
-            (
-                "Ended",
-                clock.second(run.ended or (reach_of(run) if run.state in ENDED and run.duration is not None else None)),
-            ),
-            ("Started by", run.started_by),
-            ("Mode", run.mode),
-            ("Job", run.job if run.job != self.title else ""),
-            ("Run id", run.id),
-            ("Job id", run.job_id if run.job_id != run.job else ""),
-            ("Scope", run.scope),
-            ("Owner", "" if self.public else self.profile.settings.owner),
-            *((label, property_text(value, clock)) for label, value in run.properties.items() if label not in drawn),
-        ]
-        return [(label, value) for label, value in facts if value]
-
-    @cached_property
-    def origins(self) -> list[Origin]:
-        current_first = sorted(self.assessment.versions, key=lambda version: not version.is_current)
-        return [origin for version in current_first for origin in version.origins]
-
-    @property
-    def origin_table(self) -> Table:
-        rows = [
-            Row((origin.export.name, origin.place, origin.export.sha256[:16]))
-            for origin in self.origins[:_MOST_ORIGINS]
-        ]
-        return Table([Column("Export", "name"), Column("Place"), Column("SHA-256 begins", "short")], rows)
-
-    @property
-    def versions(self) -> Table | None:
-        """Each different account of the run, oldest first; None if all exports agree."""
-        own = [version for version in self.assessment.versions if not (version.is_part or version.run.derived)]
-        if len(own) < 2 or all(_agree(version.run, self.run) for version in own):
-            return None
-        own = sorted(own, key=lambda version: (seconds(last_heard(version.run)), version.is_current))[-_MOST_ALERTS:]
-        runs = [version.run for version in own]
-        columns = [
-            (Column("As of", "short"), [self.clock.second(last_heard(run)) for run in runs]),
-            (Column("Status", "status"), [status_word(run.status, run.state) for run in runs]),
-            (Column("Export"), [version.origins[0].export.name + " (current)" * version.is_current for version in own]),
-        ]
-        for key in count_keys([run.counts for run in runs])[:4]:
-            cells = [phrases.number(run.counts[key]) if key in run.counts else "" for run in runs]
-            columns.append((Column(count_label(key, self.assessment.source), "number"), cells))
-        return table_of(columns, [TONES[run.state] for run in runs])
-
-
-def _agree(version: Run, merged: Run) -> bool:
-    same_counts = all(count in (None, merged.counts.get(key)) for key, count in version.counts.items())
-    return version.state == merged.state and same_counts
-
 
 def _usually(usual: Usual | None, show: Callable[[float], str]) -> str:
     return f"usually {show(usual.median)}" if usual else ""
-
-
-def _bars(row: Placed, colours: dict[str, str]) -> list[Bar]:
-    unit = row.unit
-    failed = unit.state == "failed"
-    if unit.stages and len(colours) > 1:
-        bars = [
-            (
-                stage.started.timestamp(),
-                seconds(reach_of(stage)),
-                "failed" if failed and stage is unit.stages[-1] else colours.get(stage.name, ""),
-            )
-            for stage in unit.stages
-            if stage.started
-        ]
-        if bars:
-            return bars
-    return [(row.start, row.start + (row.duration or 0), TONES[unit.state])]
-
-
-def _chart_label(row: Placed) -> str:
-    """The tables give every name in full, so a long one loses its middle here."""
-    name = unit_name(row.unit)
-    if row.parents and any(parent.superseded for parent in row.parents):
-        name += " (earlier attempt)"
-    name = name.replace("\n", " ")
-    return name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}"

@@ -87,7 +87,7 @@ _CELL = {
 
 @lru_cache(maxsize=256)
 def _head(columns: tuple[Column, ...]) -> str:
-    cells = (f"<th scope=col{' class=n' * (kind == 'number')}>{escape(label)}</th>" for label, kind in columns)
+    cells = (f"<th scope=col{' class=n' if kind == 'number' else ''}>{escape(label)}</th>" for label, kind in columns)
     return f"<thead><tr>{''.join(cells)}</tr></thead>"
 
 

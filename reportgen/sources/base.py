@@ -34,12 +34,16 @@ class Pane:
     needs: tuple[tuple[str, ...], ...]
     fields: Fields
     stands_alone: bool = True  # false if its labels are too common to tell the source by
+    nothing_else: bool = False  # the table has only the columns that it needs
     # Labels that both levels use but that mean the run here, given the run's other columns and the table's rows.
     of_run: Callable[[Columns, Sequence[Record]], Iterable[str]] | None = None
 
     def fits(self, columns: Columns) -> bool:
         if self.needs not in columns.plans:
-            columns.plans[self.needs] = any(columns.has(*labels) for labels in self.needs)
+            columns.plans[self.needs] = any(
+                columns.has(*labels) and (not self.nothing_else or len(labels) == len(columns.written))
+                for labels in self.needs
+            )
         return bool(columns.plans[self.needs])
 
 

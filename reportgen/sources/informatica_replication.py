@@ -93,6 +93,7 @@ _TABLES = Pane(
     ((_TABLE.name, "Target Object|Records Read|Inserts|Task Duration|Unload Count|Status"),), _TABLE, of_run=_job_totals
 )
 _APPLY_JOBS = Pane((("Apply Job|Apply Jobs|Apply Job Name",),), _APPLY_JOB, of_run=_job_times)
+_PLAIN_APPLY_JOBS = Pane((("Job Name|Name", "Status"),), _APPLY_JOB, stands_alone=False, nothing_else=True)
 _ALERTS = Pane((("Level", "Code"),), _ALERT)
 
 
@@ -125,12 +126,13 @@ def _read(record: Record, draft: Draft) -> Facts:
     mode = _mode(record, draft)
     continuous = mode in (INCREMENTAL, COMBINED, STAGING) if mode else plain(record.text(_RUN.status)) == "upandrunning"
     tables = without_repeats(draft.each(_TABLES, lambda row: draft.unit(row, _TABLE, "table")))
+    apply_jobs = [*draft.rows.get(_APPLY_JOBS, ()), *draft.rows.get(_PLAIN_APPLY_JOBS, ())]
     return {
         "mode": mode,
         "continuous": continuous,
         "updated": record.time("Capture Progress"),  # a running job's page may have no later time
         "start_is_shared": not continuous,
-        "units": tables + draft.each(_APPLY_JOBS, lambda row: draft.unit(row, _APPLY_JOB, "apply job")),
+        "units": tables + draft.each(apply_jobs, lambda row: draft.unit(row, _APPLY_JOB, "apply job")),
         "alerts": draft.each(_ALERTS, _alert),
     }
 
@@ -222,7 +224,7 @@ SOURCE = Source(
             _RUN,
         ),
         read=_read,
-        panes=(_TABLES, _APPLY_JOBS, _ALERTS),
+        panes=(_TABLES, _APPLY_JOBS, _PLAIN_APPLY_JOBS, _ALERTS),
         task_types="^(application|database|cdcstaging|dbmi|appmi)",
     ),
     noun="record",

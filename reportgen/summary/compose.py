@@ -110,7 +110,7 @@ class _JobReview:
         acknowledged = self._acknowledged and kind not in ("recovery", "anomaly")
         if acknowledged:
             detail += f"; acknowledged until {settings.acknowledged_until}"
-            cause += f" ({settings.acknowledged_reason})" * bool(settings.acknowledged_reason)
+            cause += f" ({settings.acknowledged_reason})" if settings.acknowledged_reason else ""
         return Item(
             kind=kind,
             job=self._timeline.profile.title,
@@ -237,7 +237,7 @@ class _JobReview:
 
 
 def _last_of(runs: int) -> str:
-    return f"{runs:,} runs, the last " * (runs > 1)
+    return f"{runs:,} runs, the last " if runs > 1 else ""
 
 
 def _only_unusual(brief: Brief) -> bool:
@@ -303,14 +303,15 @@ def summarise(
 def _headline(items: Sequence[Item], totals: Totals, unread: int, *, alive: bool) -> str:
     jobs = {kind: len({(item.source, item.job) for item in items if item.kind == kind}) for kind in _HEADLINES}
     parts = [f"{jobs[kind]:,} {words[jobs[kind] > 1]}" for kind, words in _HEADLINES.items() if jobs[kind]]
-    parts += [f"{counted(unread, 'export')} not read in full"] * bool(unread)
+    if unread:
+        parts.append(f"{counted(unread, 'export')} not read in full")
     real = totals.runs - totals.skipped - totals.tests
     if not alive:
         parts.insert(0, "No runs" if not totals.runs else "No real runs" if not real else "No sign of any run")
     elif not parts:
-        notes = [counted(len(items), "anomaly", "anomalies")] * bool(items) + [
-            f"{totals.pending:,} in progress"
-        ] * bool(totals.pending)
+        notes = ([counted(len(items), "anomaly", "anomalies")] if items else []) + (
+            [f"{totals.pending:,} in progress"] if totals.pending else []
+        )
         parts = (
             [f"No failures in {counted(real, 'run')}", *notes]
             if notes

@@ -147,7 +147,7 @@ def as_junit(summary: Summary, clock: Clock) -> str:
             names[group, name] = turn = names.get((group, name), 0) + 1
             attributes = {
                 "classname": f"reportgen.{group.replace('.', '_')}",
-                "name": _xml_text(name + f" ({turn})" * (turn > 1)),
+                "name": _xml_text(name + (f" ({turn})" if turn > 1 else "")),
             }
             element = ElementTree.SubElement(suite, "testcase", attributes, time=f"{seconds or 0:.3f}")
             if result:
@@ -171,7 +171,7 @@ def as_junit(summary: Summary, clock: Clock) -> str:
             ):
                 result = "failure"
             else:
-                result = "skipped" if bad or not job.runs else "system-out" * bool(text)
+                result = "skipped" if bad or not job.runs else ("system-out" if text else "")
             case(
                 job.source or "expected",
                 shortened(job.job, 200),
@@ -202,7 +202,8 @@ def _xml_text(text: str) -> str:
 def annotations(summary: Summary) -> list[str]:
     """GitHub's workflow commands. It shows ten a level, so the tenth says how many more there are."""
     errors = [("Could not be read", f"{each.file}: {each.message}") for each in summary.problems[:3]]
-    errors += [("Gate", summary.gate)] * ("silence" in summary.tripped)
+    if "silence" in summary.tripped:
+        errors.append(("Gate", summary.gate))
     warnings: list[tuple[str, str]] = []
     for item in summary.worst(len(summary.items)).items:
         if item.kind != "recovery":
