@@ -214,9 +214,3 @@ def gist(run):
     keys = ("source", "job", "state", "verdict", "started", "ended", "duration_seconds", "counts", "rerun")
     parts = {name: (unit["state"], unit["counts"], unit["started"]) for name, unit in units(run).items()}
     return {key: run[key] for key in (*keys, "findings", "alerts", "series", "reasons")} | {"units": parts}
-
-
-def test_apply_jobs_may_be_headed_job_name(inspect):
-    page = "Task Name,staging\nTask Type,CDC Staging Task\nStatus,Up and Running\nStart Time,2026-11-03 01:00\n"
-    [run] = inspect(write("staging.csv", page + "\nJob Name,Status\nto_lake,Failed\n"))["runs"]
-    assert ([unit["name"] for unit in run["units"]], run["verdict"]) == (["to_lake"], "attention")

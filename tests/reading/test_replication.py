@@ -130,3 +130,9 @@ def test_a_staging_job_lists_its_apply_jobs_and_each_names_its_parent(one):
 )
 def test_validation(one, result, expected):
     assert rules(one(changed(INITIAL, ("Completed,Success", f"Completed,{result}")))) == expected
+
+
+def test_apply_jobs_may_be_headed_job_name(inspect):
+    page = "Task Name,staging\nTask Type,CDC Staging Task\nStatus,Up and Running\nStart Time,2026-11-03 01:00\n"
+    [run] = inspect(write("staging.csv", page + "\nJob Name,Status\nto_lake,Failed\n"))["runs"]
+    assert ([unit["name"] for unit in run["units"]], run["verdict"]) == (["to_lake"], "attention")
