@@ -66,4 +66,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    main(prog_name="reportgen")
+    try:
+        main(prog_name="reportgen")
+    finally:
+        gc.freeze()  # spares the last collection, of a process that is ending

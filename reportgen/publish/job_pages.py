@@ -87,7 +87,7 @@ class _JobFolder:
         )
         if self._shelf.keeps(stamp):
             return
-        charted = [plan.shown(brief) for brief in timeline.between(len(timeline) - 2 * CHART_RUNS)]
+        charted = [plan.shown(brief) for brief in timeline.between(len(timeline) - CHART_RUNS)]
         recent = recent_briefs(plan, timeline)
         latest = [
             incident_view(plan, self._cache, ref, self._title) for ref in incidents[: -_LATEST_INCIDENTS - 1 : -1]

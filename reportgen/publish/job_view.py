@@ -20,7 +20,7 @@ from reportgen.render.privacy import public_findings
 from reportgen.render.run_lists import shown_verdict
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
 
-CHART_RUNS = 90
+CHART_RUNS = 60
 _SPARK_RUNS = 30
 _CELL_ORDER = ("failed", "missed", "attention", "pending", "ok", "skipped", "test")
 
@@ -149,7 +149,7 @@ def _cells(plan: Plan, timeline: Timeline, briefs: Sequence[Brief], health: Heal
 
 
 def job_charts(plan: Plan, briefs: Sequence[Brief], noun: str) -> list[Chart]:
-    briefs = [brief for brief in briefs if brief.decided and brief.time][-CHART_RUNS:]
+    briefs = [brief for brief in briefs if brief.decided and brief.time]
     found = []
     if len(timed := [brief for brief in briefs if brief.duration is not None]) > 1:
         names = list(dict.fromkeys(name for brief in reversed(timed) for name in brief.stages))

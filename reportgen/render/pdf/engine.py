@@ -24,6 +24,7 @@ from reportgen.render.templates import Templates
 
 PRINTED_ROWS = 20_000
 _FONT_URL = "font://own/"
+_UNNUMBERED = "@page { @bottom-right { content: none } }"
 _FONT_NOTICE = "<!-- font notice -->"
 _INSTALL_LINES = {
     "debian": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
@@ -162,7 +163,7 @@ class Paper:
         return len(self._listings), self._listings[-1]
 
     def pdf(self) -> Pdf:
-        stylesheet, font_config, fetcher = _toolkit(self._stylesheet)
+        stylesheet, font_config, fetcher = _toolkit(self._stylesheet + (_UNNUMBERED if self._listings else ""))
         weasyprint = _weasyprint()
         attachments = [
             weasyprint.Attachment(
@@ -182,6 +183,7 @@ class Paper:
             # Drawn listings have no tags, and level A would promise them.
             "pdf_variant": "pdf/a-3b" if self._listings else "pdf/a-3a",
             "pdf_identifier": self.identifier,
+            "uncompressed_pdf": bool(self._listings),  # it is compressed, and faster, when saved with them
         }
         document = weasyprint.HTML(string=self._html, url_fetcher=fetcher).render(font_config=font_config, **options)
         content = document.write_pdf(**options)

@@ -1,7 +1,7 @@
 """Long tables, drawn straight onto pages: WeasyPrint takes milliseconds a table row, and this takes microseconds.
 
-WeasyPrint still makes the pages, with their headers, numbers and bookmarks, and sets each line that needs shaping
-or another font, at the place that is kept for it here.
+WeasyPrint still makes the pages under them, with their headers and bookmarks, and sets each line that needs shaping
+or another font. Pages with no such line are copies of one blank page, so page numbers are drawn here too.
 """
 
 import io
@@ -27,6 +27,7 @@ from reportgen.render.pdf.measure import (
 from reportgen.render.tables import Row, Table
 
 if TYPE_CHECKING:
+    from reportlab.lib.colors import Color
     from reportlab.pdfgen.canvas import Canvas
 
 _HEADING_HEIGHT = 48  # a heading and two lines of caption
@@ -59,7 +60,7 @@ def _is_ours(text: str) -> bool:
 
 
 class Listing:
-    """A table cut into pages. Lines are set anew when they are drawn, so memory follows the page."""
+    """A table cut into pages."""
 
     def __init__(self, table: Table, paper: str) -> None:
         self._table = table
@@ -67,11 +68,19 @@ class Listing:
         self._body_width = page_width - 2 * MARGIN_X
         self._rooms = column_rooms(table, paper)
         self._cell = lru_cache(maxsize=4096)(self._set_cell)
-        # For each page, the lines that are left to WeasyPrint.
-        self.boxes = [
-            [(x, y, text) for y, line in sheet.lines for x, text, _, _ in line if not _is_ours(text)]
-            for sheet in self._sheets()
-        ]
+        self.sheets = list(self._sheets())
+        # The pages that WeasyPrint makes, each with the lines that are left to it, and which is under each sheet.
+        self.backgrounds: list[list[tuple[float, float, str]]] = []
+        self.background_of: list[int] = []
+        blank = None
+        for number, sheet in enumerate(self.sheets):
+            foreign = [(x, y, text) for y, line in sheet.lines for x, text, _, _ in line if not _is_ours(text)]
+            if foreign or blank is None:
+                blank = len(self.backgrounds) if number and not foreign else blank
+                self.backgrounds.append(foreign)
+                self.background_of.append(len(self.backgrounds) - 1)
+            else:
+                self.background_of.append(blank)
 
     def _set_cell(self, at: int, text: str, inset: float, colour: str, weight: int) -> list[Piece]:
         left, room, is_tight = self._rooms[at]
@@ -120,28 +129,43 @@ class Listing:
             y += _PAD
         yield sheet
 
-    def draw(self, canvas: "Canvas") -> None:
-        from reportlab.lib.colors import HexColor
 
-        top, colour_of = self._page_height - MARGIN_TOP, cache(HexColor)
-        for sheet in self._sheets():
-            canvas.setStrokeColor(_RULE)
-            canvas.setLineWidth(0.4)
-            canvas.lines([(MARGIN_X, top - y, MARGIN_X + self._body_width, top - y) for y in sheet.rules])
-            writer = canvas.beginText()
-            last_colour, last_weight = "", 0
-            for y, line in sheet.lines:
-                baseline = round(top - y - 0.78 * LEADING, 1)
-                for x, text, colour, weight in line:
-                    if text and _is_ours(text):
-                        if colour != last_colour:
-                            writer.setFillColor(colour_of(last_colour := colour))
-                        if weight != last_weight:
-                            writer.setFont(_font_name(last_weight := weight), SIZE)
-                        writer.setTextOrigin(round(MARGIN_X + x, 1), baseline)
-                        writer.textLine(text)
-            canvas.drawText(writer)
-            canvas.showPage()
+def _draw(canvas: "Canvas", sheet: Sheet, paper: str) -> None:
+    width, height = PAGE_SIZES[paper]
+    top = height - MARGIN_TOP
+    canvas.setStrokeColor(_colour(_RULE))
+    canvas.setLineWidth(0.4)
+    if sheet.rules:
+        canvas.lines([(MARGIN_X, top - y, width - MARGIN_X, top - y) for y in sheet.rules])
+    writer = canvas.beginText()
+    last_colour, last_weight = "", 0
+    for y, line in sheet.lines:
+        baseline = top - y - 0.78 * LEADING
+        for x, text, colour, weight in line:
+            if text and _is_ours(text):
+                if colour != last_colour:
+                    writer.setFillColor(_colour(last_colour := colour))
+                if weight != last_weight:
+                    writer.setFont(_font_name(last_weight := weight), SIZE)
+                writer.setTextOrigin(MARGIN_X + x, baseline)
+                writer.textLine(text)
+    canvas.drawText(writer)
+    canvas.showPage()
+
+
+def _numbered(sheet: Sheet, number: int, total: int, paper: str) -> Sheet:
+    """With its page number where paper.css would put it."""
+    width, height = PAGE_SIZES[paper]
+    text = f"Page {number} of {total}"
+    x, y = width - 2 * MARGIN_X - width_of(text), height - MARGIN_TOP - (MARGIN_BOTTOM + LEADING) / 2
+    return Sheet([*sheet.lines, (y, [(x, text, _MUTED, 400)])], sheet.rules)
+
+
+@cache
+def _colour(code: str) -> "Color":
+    from reportlab.lib.colors import HexColor
+
+    return HexColor(code)
 
 
 @cache
@@ -153,28 +177,43 @@ def _font_name(weight: int) -> str:
     return f"ReportSans{weight}"
 
 
+def _page_order(count: int, listings: Sequence[tuple[int, Listing]]) -> list[tuple[int, Sheet]]:
+    """For each page of the result, which of WeasyPrint's is under it, and what is drawn on that."""
+    order = [(page, Sheet([], [])) for page in range(count)]
+    for first, listing in reversed(listings):
+        own = zip(listing.background_of, listing.sheets, strict=True)
+        order[first : first + len(listing.backgrounds)] = [(first + background, sheet) for background, sheet in own]
+    return order
+
+
 def drawn_onto(pdf: bytes, listings: Sequence[tuple[int, Listing]], paper: str) -> bytes:
-    """Draw each listing onto the pages kept for it, from the given one on."""
+    """Draw each listing, given with the first page that was made for it, and number all the pages."""
     import pikepdf
     from reportlab.pdfgen.canvas import Canvas
 
-    drawing = io.BytesIO()
-    # Its first font would otherwise be Helvetica, which is not embedded, as PDF/A requires.
-    first_font: dict[str, Any] = {"initialFontName": _font_name(400)}
-    canvas = Canvas(drawing, pagesize=PAGE_SIZES[paper], invariant=True, pageCompression=0, **first_font)
-    for _, listing in listings:
-        listing.draw(canvas)
-    canvas.save()
-    del canvas
-    numbers = (first + at for first, listing in listings for at in range(len(listing.boxes)))
-    with pikepdf.open(io.BytesIO(pdf)) as document, pikepdf.open(drawing) as overlay:
-        pages = list(document.pages)
-        for number, layer in zip(numbers, list(overlay.pages), strict=True):
-            page, form = pages[number], document.copy_foreign(layer.as_form_xobject())
-            # WeasyPrint's pages share one set of resources, so each gets a copy to name its own layer in.
-            page.Resources = pikepdf.Dictionary({**page.Resources, "/XObject": pikepdf.Dictionary(Listing=form)})
-            page.contents_add(b"q\n", prepend=True)
-            page.contents_add(b"\nQ /Listing Do")
-        result = io.BytesIO()
-        document.save(result, deterministic_id=True, fix_metadata_version=False)
+    with pikepdf.open(io.BytesIO(pdf)) as document:
+        made = [(page, page.Contents, {**page.Resources}) for page in document.pages]
+        order = _page_order(len(made), listings)
+        drawing = io.BytesIO()
+        # Its first font would otherwise be Helvetica, which is not embedded, as PDF/A requires.
+        first_font: dict[str, Any] = {"initialFontName": _font_name(400)}
+        canvas = Canvas(drawing, pagesize=PAGE_SIZES[paper], invariant=True, pageCompression=0, **first_font)
+        for number, (_, sheet) in enumerate(order, start=1):
+            _draw(canvas, _numbered(sheet, number, len(order), paper), paper)
+        canvas.save()
+        del canvas
+        before, after = document.make_stream(b"q\n"), document.make_stream(b"\nQ /Drawn Do")
+        used: set[int] = set()
+        with pikepdf.open(drawing) as overlay:
+            for number, ((under, _), layer) in enumerate(zip(order, list(overlay.pages), strict=True)):
+                page, contents, resources = made[under]
+                if under in used:
+                    page = pikepdf.Page(document.make_indirect(pikepdf.Dictionary({**page.obj})))
+                    document.pages.insert(number, page)
+                used.add(under)
+                drawn = {**resources.get("/XObject", {}), "/Drawn": document.copy_foreign(layer.as_form_xobject())}
+                page.Resources = pikepdf.Dictionary({**resources, "/XObject": pikepdf.Dictionary(drawn)})
+                page.Contents = pikepdf.Array([before, contents, after])
+            result = io.BytesIO()
+            document.save(result, deterministic_id=True, fix_metadata_version=False)
     return result.getvalue()
