@@ -53,6 +53,8 @@ fi
 [ "$level" = run ] && exit
 
 has git || system_install "git, for the tests" git git git
+[ -n "$(fc-list :lang=ka)" ] ||
+    system_install "a font with other scripts, for the PDF tests" fonts-dejavu-core dejavu-sans-fonts "--cask font-dejavu"
 has pdftotext || system_install "Poppler, to read PDFs in tests" poppler-utils poppler-utils poppler
 has chromium || has chromium-browser || has google-chrome || [ -d "/Applications/Google Chrome.app" ] ||
     system_install "Chromium, for the browser tests" chromium chromium "--cask google-chrome"

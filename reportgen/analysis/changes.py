@@ -26,11 +26,11 @@ def changes(timeline: Timeline, brief: Brief, now: Assessment, at_hand: Assessme
     failed_now, failed_before = (
         {unit.name for unit in run.exceptions if unit.state == "failed"} for run in (now, before)
     )
-    # Files have new names every day, and a run with no detail, or cut short, says nothing of what it lacks.
-    names_now, names_before = (
-        {unit.name for unit in run.units if unit.kind != "file" and not unit.units} for run in (now, before)
-    )
-    comparable = bool(names_now and names_before) and now.run.mode == before.run.mode
+    # Files have new names every day, and one export may go into more detail than another.
+    kinds = ({unit.kind for unit in now.units} & {unit.kind for unit in before.units}) - {"file", "attempt"}
+    names_now, names_before = ({unit.name for unit in run.units if unit.kind in kinds} for run in (now, before))
+    # A run that was cut short, or is of another mode, says nothing of what it lacks.
+    comparable = now.run.mode == before.run.mode
     return Changes(
         timeline[position],
         newly_failed=sorted(failed_now - failed_before) if before.units or timeline[position].succeeded else [],

@@ -60,13 +60,8 @@ class RunView:
         )
         self._tables = UnitTables(self.assessment, self.clock)
         kinds = list({row.unit.kind for row in self.rows if not row.unit.units})
-        self.kinds = (
-            plural(kinds[0])
-            if len(kinds) == 1
-            else phrases.listed(sorted(map(plural, kinds)))
-            if len(kinds) == 2
-            else "parts"
-        )
+        names = sorted(map(plural, set(kinds) - {"source or target"} or kinds))
+        self.kinds = phrases.listed(names) if len(names) <= 2 else "parts"
         self.of_files = kinds == ["file"]
         self.stage_count = sum(len(row.unit.stages) for row in self.rows)
 
