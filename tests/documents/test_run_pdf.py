@@ -171,3 +171,11 @@ def test_without_pango_the_html_is_written_and_the_message_says_what_to_install(
     pages = [Page(path) for path in Path("out").rglob("*.html")]
     assert any("What moved" in page.text for page in pages)
     assert not [link for page in pages for link in page.links if link.endswith(".pdf")]
+
+
+@pytest.mark.parametrize("jobs", [1, 4], ids=["in one process", "in workers"])
+def test_making_pdfs_leaves_no_fonts_in_the_temporary_folder(jobs):
+    Path("temporary").mkdir()
+    arguments = [*REPORTGEN, *REPORT, write("log.json", [entry(0, f"job{at}") for at in range(jobs)])]
+    result = subprocess.run(arguments, env=os.environ | {"TMPDIR": "temporary"}, capture_output=True, check=True)
+    assert (result.stderr, list(Path("temporary").rglob("weasyprint*"))) == (b"", [])

@@ -3,8 +3,11 @@
 import hashlib
 import io
 import platform
+import shutil
 import sys
-from contextlib import redirect_stdout, suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -79,7 +82,23 @@ def _toolkit(stylesheet: str) -> tuple[Any, Any, Any]:
         f"@font-face {{ font-family: '{fonts.FAMILY}'; font-weight: {weight}; src: url({_FONT_URL}{weight}) }}"
         for weight in fonts.FILES
     )
-    return weasyprint.CSS(string=faces + stylesheet, font_config=font_config, url_fetcher=fetcher), font_config, fetcher
+    with _own_temporary_folder():
+        parsed = weasyprint.CSS(string=faces + stylesheet, font_config=font_config, url_fetcher=fetcher)
+    return parsed, font_config, fetcher
+
+
+@contextmanager
+def _own_temporary_folder() -> Iterator[None]:
+    """WeasyPrint copies fonts to a temporary folder, and removes it only if garbage is collected before the end."""
+    from multiprocessing.util import Finalize  # unlike atexit, it runs in workers too
+
+    usual, tempfile.tempdir = tempfile.tempdir, tempfile.mkdtemp(prefix="reportgen-fonts-")
+    Finalize(None, shutil.rmtree, (tempfile.tempdir, True), exitpriority=0)
+    Finalize(None, _toolkit.cache_clear, exitpriority=0)
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
 
 
 class Paper:
