@@ -1,4 +1,4 @@
-"""Measures reportgen beside its peers: python benchmarks/run.py [site] [pdf] [quick] [shapes]
+"""Measures reportgen beside its peers: python benchmarks/run.py [quick] [site] [pdf] [shapes]
 
 Allure 3 comes from npm and Typst from PyPI, into the work folder. Chromium must be on the PATH.
 """

@@ -150,11 +150,9 @@ class _JobReview:
                     "still_failing", failures[-1], f"since {minute(opening.at)}", failures[-1].cause, "failed"
                 )
             elif first < known and since:
+                latest = next(filter(None, (brief.failure for _, brief in timeline.newest_first(min(last + 1, known)))))
                 yield self._item(
-                    "still_failing",
-                    opening,
-                    f"since {minute(opening.at)}, with no failure in this window",
-                    opening.cause,
+                    "still_failing", latest, f"since {minute(opening.at)}, last seen {minute(latest.at)}", latest.cause
                 )
         if recovered:
             failure, success = timeline[recovered[-1][0]].failure, timeline[recovered[-1][1]]

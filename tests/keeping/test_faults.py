@@ -62,7 +62,7 @@ def assert_no_page_is_half_written():
 
 
 @pytest.mark.parametrize(
-    "moment", [("sql", 8), ("sql", 1500), ("sql", 4200), (".html", 1), (".html", 40), (".html", 130)], ids=str
+    "moment", [("sql", 8), ("sql", 1500), ("sql", 3000), (".html", 1), (".html", 40), (".html", 62)], ids=str
 )
 def test_after_a_kill_the_next_build_gives_the_clean_site(cli, clean, moment):
     assert struck(*moment, "SIGKILL", "all").returncode == -signal.SIGKILL
