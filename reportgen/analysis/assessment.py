@@ -7,7 +7,7 @@ from datetime import datetime
 from reportgen.analysis.checks import Subject, check, find_gaps
 from reportgen.config import JobSettings
 from reportgen.exports.labels import plain
-from reportgen.history.store import StoredRun, Version
+from reportgen.history.store import Origin, StoredRun, Version
 from reportgen.metrics import Totals, duration_of, severity, walk, with_sums
 from reportgen.model import ACTIVE, Counts, Finding, Run, Unit, Verdict
 from reportgen.sources.base import Source
@@ -66,9 +66,12 @@ class Assessment:
         return self.run.started or self.run.ended
 
     @property
+    def origins(self) -> list[Origin]:
+        return [origin for version in self.versions for origin in version.origins]
+
+    @property
     def assumptions(self) -> list[str]:
-        origins = (origin for version in self.versions for origin in version.origins)
-        assumed = sorted({text for origin in origins for text in origin.export.assumptions})
+        assumed = sorted({text for origin in self.origins for text in origin.export.assumptions})
         if self.run.derived:
             assumed.append("The export has only detail rows, so the run's status and times are derived from them.")
         return assumed

@@ -67,7 +67,7 @@ def brief_of(assessment: Assessment, before: Brief | None, **from_history: objec
 
 def _restart(assessment: Assessment) -> Restart | None:
     """The run's last failure, if an earlier export shows one. Payloads of the same moment only disagree."""
-    versions = [version.run for version in assessment.versions if not (version.is_part or version.run.derived)]
+    versions = [version.run for version in assessment.versions if version.is_own_account]
     heard = sorted(((seconds(last_heard(run)), run) for run in versions), key=lambda pair: pair[0])
     failures = [
         (time, run) for time, run in heard if run.state == "failed" and time + _LEAST_RESTART_SECONDS < heard[-1][0]

@@ -199,7 +199,7 @@ def _evidence(subject: Subject) -> Iterator[Finding]:
             "The latest export has no detail, so the detail shown is from an earlier one, and is not totalled.",
         )
     if len(stored.versions) > 1:
-        own = [version.run for version in stored.versions if not (version.is_part or version.run.derived)]
+        own = [version.run for version in stored.versions if version.is_own_account]
         if words := sorted({other.status for other in own if other.state in ENDED and other.state != run.state}):
             yield finding(
                 "status-changed", f"Another export of this run said {listed(words)}; the latest says {run.status}."

@@ -111,7 +111,7 @@ def _unit(unit: Unit) -> dict[str, Any]:
 def run_data(assessment: Assessment, *, with_units: bool = True) -> dict[str, Any]:
     """A `RunJson` as plain data: the facts were validated when they were read, and there may be a million."""
     run = assessment.run
-    origins = [origin for version in assessment.versions for origin in version.origins]
+    origins = assessment.origins
     return {
         "source": run.source,
         "scope": run.scope,

@@ -27,11 +27,7 @@ def profiles(history: History, config: Config) -> list[Profile]:
     """Every job in history, and each one that the configuration expects and no export has shown."""
     jobs = history.jobs()
     known = {name for job in jobs for name in names_of(job)}
-    expected = [
-        name
-        for name, settings in config.job.items()
-        if (settings.schedule or settings.max_age) and not is_pattern(name)
-    ]
+    expected = [name for name, settings in config.job.items() if settings.is_watched and not is_pattern(name)]
     jobs += [Job(SEPARATOR.join(("", "", "name", name)), (name,), (), 0) for name in expected if name not in known]
     settings = [config.for_job(names_of(job)) for job in jobs]
     titles = [own.display_name or job.name for job, own in zip(jobs, settings, strict=True)]

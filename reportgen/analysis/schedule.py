@@ -64,7 +64,7 @@ def _maintenance(settings: JobSettings, start: float, end: float, zone: tzinfo) 
 def attendance(timeline: Timeline, start: float, end: float, now: float) -> Attendance:
     """The runs due from `start` to before `end`. Nothing is due before a job's first run, or in maintenance."""
     settings = timeline.settings
-    if not (settings.schedule or settings.max_age):
+    if not settings.is_watched:
         return Attendance(0, [], overdue=False)
     zone = ZoneInfo(settings.timezone) if settings.timezone else timeline.zone
     first = timeline.position_at(1)

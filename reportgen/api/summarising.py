@@ -52,10 +52,11 @@ def summarise_runs(
             from reportgen.render.templates import Templates
             from reportgen.summary.page import as_html, as_pdf
 
-            rendered["html"] = as_html(summary, Templates(config)).encode()
+            templates = Templates(config)
+            rendered["html"] = as_html(summary, templates).encode()
             try:
                 if "pdf" in formats:
-                    rendered["pdf"], notice = as_pdf(summary, Templates(config), timelines(history, config), window)
+                    rendered["pdf"], notice = as_pdf(summary, templates, timelines(history, config), window)
                     if notice:
                         intake.notices.append(notice)
             except PdfUnavailable as error:

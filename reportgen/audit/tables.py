@@ -25,7 +25,7 @@ _NOT_THRESHOLDS = {"display_name", "owner", "group"}
 def inputs_table(exports: Sequence[Export], clock: Clock) -> Table:
     def note(export: Export) -> str:
         problems = [f"Not read: {shortened(problem.message, 300)}" for problem in export.problems[:5]]
-        more = [f"… and {len(export.problems) - 5:,} more problems."] * (len(export.problems) > 5)
+        more = [f"… and {len(export.problems) - 5:,} more problems."] if len(export.problems) > 5 else []
         return "\n".join([f"SHA-256 {export.sha256}", *problems, *more])
 
     columns = [
@@ -75,7 +75,7 @@ def coverage_table(coverage: Sequence[JobCoverage], clock: Clock) -> Table:
 
     def cells(job: JobCoverage) -> tuple[str, ...]:
         settings, attended = job.profile.settings, job.attendance
-        watched = bool(settings.schedule or settings.max_age)
+        watched = settings.is_watched
         counts = (len(attended.missed), len(attended.late)) if watched else (None, None)
         missing = sum(gap.last - gap.first + 1 for gap in job.gaps) if job.numbered else None
         return (

@@ -95,6 +95,14 @@ class JobSettings(Section):
     acknowledged_until: date | None = None
     acknowledged_reason: str = ""
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether runs are expected. If not, silence may be retirement, or a fault."""
+        return bool(self.schedule or self.max_age)
+
+    def is_acknowledged(self, today: date) -> bool:
+        return self.acknowledged_until is not None and today <= self.acknowledged_until
+
     @field_validator("expected_difference", mode="before")
     @classmethod
     def _true_needs_no_reason(cls, value: object) -> object:

@@ -44,6 +44,11 @@ class Version(NamedTuple):
     is_current: bool
     is_part: bool
 
+    @property
+    def is_own_account(self) -> bool:
+        """Whether the export told of the run itself, and not only of its detail."""
+        return not (self.is_part or self.run.derived)
+
 
 class StoredRun(NamedTuple):
     key: str

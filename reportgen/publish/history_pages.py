@@ -255,7 +255,7 @@ class HistoryPages:
             return source_named(source, self._plan.config).title
 
         def note(export: Export) -> str:
-            more = [f"… and {len(export.problems) - 10:,} more."] * (len(export.problems) > 10)
+            more = [f"… and {len(export.problems) - 10:,} more."] if len(export.problems) > 10 else []
             return "\n".join([*(problem.message for problem in export.problems[:10]), *more, *export.assumptions])
 
         read = ["Read" if not each.problems else "Read in part" if each.sources else "Not read" for each in exports]

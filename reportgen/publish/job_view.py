@@ -84,8 +84,8 @@ def job_row(plan: Plan, timeline: Timeline, health: Health) -> JobRow:
         brief for brief in timeline.between(len(timeline) - _SPARK_RUNS) if brief.decided and not brief.continuous
     ]
     sparked = [brief for brief in sparked if brief.mode == sparked[-1].mode]
-    is_watched = profile.settings.schedule or profile.settings.max_age  # else silence may be retirement, or a fault
-    until = profile.settings.acknowledged_until
+    is_watched = profile.settings.is_watched
+    is_acknowledged = profile.settings.is_acknowledged(plan.templates.clock.local(plan.now).date())
     return JobRow(
         key=job.key,
         title=profile.title,
@@ -102,7 +102,7 @@ def job_row(plan: Plan, timeline: Timeline, health: Health) -> JobRow:
         last_success=health.last_success.heard if health.last_success else 0,
         figures=figures(recent),
         findings=findings,
-        acknowledged_until=until if until and until >= plan.templates.clock.local(plan.now).date() else None,
+        acknowledged_until=profile.settings.acknowledged_until if is_acknowledged else None,
         cells=_cells(plan, timeline, recent, health),
         duration_spark=charts.sparkline(
             "Duration of recent runs", [b.duration for b in sparked if b.duration is not None]

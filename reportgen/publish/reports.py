@@ -12,10 +12,9 @@ from reportgen.analysis.profiles import Profile
 from reportgen.analysis.review import WORTH_WORKERS_RUNS, Selection, timelines, unmatched, warm_cache
 from reportgen.analysis.timeline import Timeline
 from reportgen.errors import PdfUnavailable
-from reportgen.history.identity import digest
 from reportgen.history.intake import ExportPath
 from reportgen.history.store import History, open_for_worker
-from reportgen.render.files import slug, write_whole
+from reportgen.render.files import key_mark, slug, write_whole
 from reportgen.render.originals import originals_of
 from reportgen.render.pdf.signing import Certificate, sign
 from reportgen.render.run_files import run_html, run_paper
@@ -87,7 +86,7 @@ class _Writer:
             for view in map(views.run, task.positions):
                 view.provenance.unread = self.unread
                 when = slug(view.clock.second(view.brief.time).replace(":", ""))
-                name = "_".join(filter(None, [slug(view.run.job, 60), when, f"{digest(view.brief.key) % 16**8:08x}"]))
+                name = "_".join(filter(None, [slug(view.run.job, 60), when, key_mark(view.brief.key)]))
                 if "html" in self.options.formats:
                     done.files.append(self.out / f"{name}.html")
                     write_whole(done.files[-1], run_html(view, self.templates, all_rows=self.options.all_rows).encode())

@@ -53,6 +53,7 @@ def publish_site(
     assert history.path
     config = templates.config
     prepare_folder(out)
+    latest_data = history.data_as_of()
     with TemporaryDirectory() as spare:
         plan = Plan(
             root=str(out.resolve()),
@@ -62,8 +63,8 @@ def publish_site(
             templates=templates,
             notes=notes,
             now=now,
-            data_as_of=history.data_as_of(not_after=now.timestamp() + FUTURE_SECONDS) or history.data_as_of(),
-            latest_data=history.data_as_of(),
+            data_as_of=history.data_as_of(not_after=now.timestamp() + FUTURE_SECONDS) or latest_data,
+            latest_data=latest_data,
             pdf=pdf,
             can_make_pdfs=True,
             oldest_page=oldest_run_page(config, now),

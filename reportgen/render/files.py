@@ -18,9 +18,14 @@ def slug(text: str, most: int = 40) -> str:
     return re.sub(r"[^a-z0-9]+", "-", ascii_text[: most * 2].lower())[:most].strip("-")
 
 
+def key_mark(key: str) -> str:
+    """What tells apart the files of keys whose readable names are alike."""
+    return f"{digest(key) % 16**8:08x}"
+
+
 def key_slug(key: str) -> str:
     """A name that is readable, safe on every file system, and the same for as long as the key is."""
-    return f"{slug(key.rpartition(SEPARATOR)[2])}-{digest(key) % 16**8:08x}".lstrip("-")
+    return f"{slug(key.rpartition(SEPARATOR)[2])}-{key_mark(key)}".lstrip("-")
 
 
 def write_whole(path: str | Path, content: bytes | Iterable[bytes], scratch: str | Path | None = None) -> None:

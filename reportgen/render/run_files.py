@@ -19,7 +19,7 @@ def run_html(view: RunView, templates: Templates, *, all_rows: bool = False) -> 
     from base64 import b64encode
 
     most = None if all_rows else PRINTED_ROWS
-    cut = most is not None and max(len(view.rows), view.stage_count) > most
+    cut = most is not None and view.printed_rows > most
     listing = f"data:text/csv;base64,{b64encode(run_listing(view)).decode()}" if cut else ""
     return templates.render(
         "report.html", view=view, most=most, csv=listing, css=templates.stylesheet("screen"), logo=templates.logo_data()

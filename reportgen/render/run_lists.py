@@ -32,6 +32,10 @@ def verdict_word(brief: Brief) -> str:
     return WORDS[shown_verdict(brief)] + (" (test)" if brief.test else "")
 
 
+def short_id(label: str) -> str:
+    return label if len(label) < 21 else label[:8] + "…"
+
+
 def _restart_note(brief: Brief, clock: Clock) -> str:
     return (
         f"Restarted after failing at {clock.minute(brief.restart.failed)}. {brief.restart.cause}"
@@ -49,7 +53,7 @@ def run_table(runs: Sequence[Listed], clock: Clock, *, causes: bool = True) -> T
         (Column("Verdict", "status"), [verdict_word(brief) for brief in briefs]),
         (Column("Started", "short"), starts if any(jobs) else []),
         (Column("Vendor says"), [brief.status for brief in briefs]),
-        (Column("Run", "short"), [brief.label if len(brief.label) < 21 else brief.label[:8] + "…" for brief in briefs]),
+        (Column("Run", "short"), [short_id(brief.label) for brief in briefs]),
         (Column("Mode"), [brief.mode for brief in briefs] if not any(jobs) else []),
         (Column("Duration", "number"), [phrases.duration(brief.duration) for brief in briefs]),
     ]

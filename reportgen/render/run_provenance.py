@@ -74,7 +74,7 @@ class Provenance:
     @property
     def versions(self) -> Table | None:
         """Each different account of the run, oldest first; None if all exports agree."""
-        own = [version for version in self.assessment.versions if not (version.is_part or version.run.derived)]
+        own = [version for version in self.assessment.versions if version.is_own_account]
         if len(own) < 2 or all(_agree(version.run, self.assessment.run) for version in own):
             return None
         own = sorted(own, key=lambda version: (seconds(last_heard(version.run)), version.is_current))[-_MOST_VERSIONS:]

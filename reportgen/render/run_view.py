@@ -17,6 +17,7 @@ from reportgen.metrics import duration_of
 from reportgen.model import ENDED
 from reportgen.render.clock import Clock
 from reportgen.render.run_charts import RunCharts
+from reportgen.render.run_lists import short_id
 from reportgen.render.run_provenance import DIAGRAM_ENDS, Provenance
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
 from reportgen.render.unit_tables import Placed, UnitTables, count_keys, placed, plural
@@ -29,10 +30,6 @@ class Tile(NamedTuple):
     value: str
     note: str = ""
     tone: str = ""
-
-
-def run_label(number: str) -> str:
-    return f"Run {number if len(number) < 21 else number[:8] + '…'}" if number else "Run"
 
 
 @dataclass
@@ -49,7 +46,7 @@ class RunView:
     def __post_init__(self) -> None:
         self.run = run = self.assessment.run
         self.title = self.profile.title
-        self.label = run_label(run.number or run.id)
+        self.label = f"Run {short_id(number)}" if (number := run.number or run.id) else "Run"
         verdict = self.assessment.verdict
         self.verdict = "skipped" if verdict == "ok" and run.state == "skipped" else verdict
         self.tone, self.word = TONES[self.verdict], WORDS[self.verdict]

@@ -91,8 +91,7 @@ class _JobReview:
         self._positions = window.runs(timeline)
         self.briefs = [timeline[at] for at in self._positions]
         self.real = [brief for brief in self.briefs if brief.real]
-        until = timeline.settings.acknowledged_until
-        self._acknowledged = until is not None and self._clock.local(window.now).date() <= until
+        self._acknowledged = timeline.settings.is_acknowledged(self._clock.local(window.now).date())
 
     def items(self) -> Iterator[Item]:
         yield from self._incidents()

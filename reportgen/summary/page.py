@@ -38,7 +38,7 @@ def as_pdf(summary: Summary, templates: Templates, timelines: Iterable[Timeline]
     for timeline in timelines:
         for assessment in map(timeline.assessment, window.runs(timeline)):
             runs.append(run_data(assessment, with_units=False))
-            inputs += [origin.export for version in assessment.versions for origin in version.origins]
+            inputs += [origin.export for origin in assessment.origins]
     attached = evidence("summary", runs, runs_listing(runs), inputs, templates.config)
     return Paper(
         templates, "paper_summary.html", attached, summary.until, **_context(summary.worst(_ITEMS_A_PAGE), templates)
