@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from reportgen.analysis.brief import moment
 from reportgen.analysis.contract import run_data
-from reportgen.render.pdf.engine import PRINTED_ROWS, Paper
+from reportgen.render.pdf.engine import PRINTED_ROWS, TAGGED_ROWS, Paper
 from reportgen.render.pdf.evidence import Attached, evidence
-from reportgen.render.run_view import RunView
+from reportgen.render.run_view import SHORT_ROWS, RunView
 from reportgen.render.spreadsheet import run_listing
 from reportgen.render.templates import Templates
 
@@ -35,4 +35,7 @@ def run_paper(
         "run", [run_data(view.assessment)], run_listing(view), inputs, templates.config, originals=originals
     )
     dated = moment(view.brief.heard) or _UNDATED
-    return Paper(templates, "paper_run.html", attached, dated, view=view, most=None if all_rows else PRINTED_ROWS)
+    # One drawn table leaves the whole file untagged, and then nothing is gained by laying out the others slowly.
+    tagged_rows = TAGGED_ROWS if view.printed_rows <= TAGGED_ROWS else SHORT_ROWS
+    most = None if all_rows else PRINTED_ROWS
+    return Paper(templates, "paper_run.html", attached, dated, tagged_rows=tagged_rows, view=view, most=most)

@@ -22,6 +22,7 @@ from reportgen.render.run_provenance import DIAGRAM_ENDS, Provenance
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
 from reportgen.render.unit_tables import Placed, UnitTables, count_keys, placed, plural
 
+SHORT_ROWS = 40  # about a page
 _MOST_ALERTS = 200
 
 
@@ -87,13 +88,13 @@ class RunView:
 
     @property
     def is_long(self) -> bool:
-        return self.printed_rows > 40
+        return self.printed_rows > SHORT_ROWS
 
     @staticmethod
     def listing_caption(count: int, most: int | None) -> str:
         if most and count > most:
             return f"The first {most:,} of {count:,} rows, exceptions first."
-        return f"{count:,} rows." if count > 40 else ""
+        return f"{count:,} rows." if count > SHORT_ROWS else ""
 
     @property
     def errors(self) -> list[str]:

@@ -101,6 +101,15 @@ def test_other_scripts_print_and_a_character_with_no_font_shows_its_code_point(c
     assert verapdf(pdf)[0].startswith("PASS")
 
 
+def test_a_drawn_table_prints_more_characters_than_one_embedded_font_holds(cli, verapdf):
+    letters = [chr(code) for code in (*range(0xC0, 0x130), *range(0x3B1, 0x3C9), *range(0x410, 0x450))]
+    names = [f"({letter})\\{other}.csv" for letter, other in zip(letters, letters[::-1], strict=True)]
+    cli(*REPORT, write("files.csv", file_run([(name, "Success", "") for name in names])), "--encoding", "utf-8")
+    pdf = only("out/*.pdf")
+    assert set(names) <= set(" ".join(pdf_pages(pdf)).split())
+    assert verapdf(pdf) == ["PASS 3b"]
+
+
 @pytest.mark.parametrize("count", [3, 200], ids=["laid out", "drawn"])
 def test_the_same_run_gives_the_same_bytes_in_another_process(cli, count):
     cli(*REPORT, write("files.csv", file_run(many(count))))

@@ -20,12 +20,13 @@ from reportgen.errors import PdfUnavailable
 from reportgen.phrases import listed
 from reportgen.render.pdf import fonts
 from reportgen.render.pdf.evidence import Evidence
-from reportgen.render.pdf.listing import Listing, drawn_onto
+from reportgen.render.pdf.listing import Listing
 from reportgen.render.pdf.measure import GAP, column_rooms
 from reportgen.render.tables import Table
 from reportgen.render.templates import Templates
 
 PRINTED_ROWS = 20_000
+TAGGED_ROWS = 150
 _FONT_URL = "font://own/"
 _UNNUMBERED = "@page { @bottom-right { content: none } }"
 _FONT_NOTICE = "<!-- font notice -->"
@@ -111,7 +112,7 @@ class Paper:
         evidence: Evidence,
         dated: datetime,
         *,
-        tagged_rows: int = 150,
+        tagged_rows: int = TAGGED_ROWS,
         **context: Any,
     ) -> None:
         self._size = templates.config.pdf.paper
@@ -207,6 +208,8 @@ class Paper:
         document = weasyprint.HTML(string=self._html, url_fetcher=fetcher).render(font_config=font_config, **options)
         content = document.write_pdf(**options)
         if self._listings:
+            from reportgen.render.pdf.drawing import drawn_onto
+
             pages = {anchor: number for number, page in enumerate(document.pages) for anchor in page.anchors}
             del document
             placed = [(pages[f"listing-{number}"], listing) for number, listing in enumerate(self._listings, start=1)]
