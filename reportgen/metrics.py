@@ -17,13 +17,15 @@ class Totals(NamedTuple):
     partial: frozenset[str] = frozenset()  # sums that lack a unit's figure
 
 
-def walk(units: Iterable[Unit], *, superseded: bool = False) -> Iterator[Unit]:
+def walk(units: Iterable[Unit], *, superseded: bool = False) -> list[Unit]:
     """Every unit of a tree, parents first. Earlier attempts are left out unless asked for."""
+    found = []
     for unit in units:
         if superseded or not unit.superseded:
-            yield unit
+            found.append(unit)
             if unit.units:
-                yield from walk(unit.units, superseded=superseded)
+                found += walk(unit.units, superseded=superseded)
+    return found
 
 
 def sum_units(units: Iterable[Unit]) -> Totals:
@@ -80,7 +82,7 @@ def span_of(steps: Sequence[Outcome]) -> tuple[datetime | None, datetime | None]
 
 def span_of_tree(units: Sequence[Unit]) -> tuple[datetime | None, datetime | None]:
     """The same for units at any depth, since a group may have no times of its own."""
-    return span_of(list(walk(units, superseded=True)))
+    return span_of(walk(units, superseded=True))
 
 
 def last_heard(run: Run) -> datetime | None:

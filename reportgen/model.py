@@ -1,10 +1,11 @@
 """One model for every job type. It holds facts only: findings and verdicts are derived when a report is made."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.dataclasses import dataclass
+from pydantic_core import SchemaValidator
 
 State = Literal["queued", "running", "degraded", "succeeded", "warning", "failed", "stopped", "skipped", "unknown"]
 Verdict = Literal["ok", "pending", "attention", "failed"]
@@ -48,6 +49,15 @@ class Outcome:
     duration: float | None = None
     message: str = ""
     counts: Counts = Field(default_factory=dict)
+
+    if TYPE_CHECKING:
+        __pydantic_validator__: ClassVar[SchemaValidator]
+
+    @classmethod
+    def of(cls, facts: dict[str, Any]) -> Self:
+        """`cls(**facts)` in half the time, for code that runs for every row."""
+        made: Self = cls.__pydantic_validator__.validate_python(facts)
+        return made
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, config=_CONFIG)

@@ -117,7 +117,7 @@ class Assessment:
 def assess(stored: StoredRun, source: Source, settings: JobSettings) -> Assessment:
     run = source.settle(stored.run) if source.settle else stored.run
     judged = replace(run, units=()) if stored.detail_is_earlier else run
-    units = list(walk(judged.units))
+    units = walk(judged.units)
     unusual = [unit for unit in units if unit.state != "succeeded" and unit.state is not None]
     sums = source.sums(judged) if units else Totals({})
     totals = with_sums(run.counts, sums)

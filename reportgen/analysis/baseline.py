@@ -1,12 +1,12 @@
 """What is usual for a job, from its earlier healthy runs only. docs/history.md has the method and its figures."""
 
 import math
-from collections import deque
+from bisect import bisect_left
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from itertools import pairwise
 from statistics import median
-from typing import NamedTuple
 
 from reportgen import phrases
 from reportgen.analysis.brief import Brief, Usual
@@ -26,9 +26,19 @@ _LEAST_ROWS = 100
 _LEAST_FILES = 5
 
 
-class _Sample(NamedTuple):
-    position: int
-    value: float
+class _Samples:
+    """The last few values of something, each with the position of its run."""
+
+    def __init__(self, most: int) -> None:
+        self._positions: deque[int] = deque(maxlen=most)
+        self._values: deque[float] = deque(maxlen=most)
+
+    def add(self, position: int, value: float) -> None:
+        self._positions.append(position)
+        self._values.append(value)
+
+    def since(self, oldest: int) -> list[float]:
+        return list(self._values)[bisect_left(self._positions, oldest) :]
 
 
 def _log_ratio(value: float, expected: float) -> float:
@@ -45,36 +55,33 @@ class _Measure:
     """One figure of the runs of one mode."""
 
     def __init__(self) -> None:
-        self._slots: dict[object, deque[_Sample]] = {}
-        self._recent: deque[_Sample] = deque(maxlen=30)
-        self._residuals: deque[_Sample] = deque(maxlen=40)
+        self._slots: defaultdict[object, _Samples] = defaultdict(lambda: _Samples(8))
+        self._recent = _Samples(30)
+        self._residuals = _Samples(40)
 
     def add(self, position: int, when: datetime, value: float, usual: Usual | None) -> None:
-        sample = _Sample(position, value)
-        self._recent.append(sample)
+        self._recent.add(position, value)
         for slot in ((when.weekday(), when.hour), when.weekday()):
-            self._slots.setdefault(slot, deque(maxlen=8)).append(sample)
+            self._slots[slot].add(position, value)
         if usual:
-            self._residuals.append(_Sample(position, _log_ratio(value, usual.median)))
+            self._residuals.add(position, _log_ratio(value, usual.median))
 
     def usual(self, oldest: int, when: datetime, *, hourly: bool) -> Usual | None:
-        peers = _since(self._slots.get((when.weekday(), when.hour)), oldest)
+        peers, recent = self._slots[when.weekday(), when.hour].since(oldest), self._recent.since(oldest)
         if len(peers) < _FEWEST_PEERS and not hourly:
-            peers = _since(self._slots.get(when.weekday()), oldest)
-        if len(self._recent) < _FEWEST_RUNS or self._recent[-_FEWEST_RUNS].position < oldest or (hourly and not peers):
+            peers = self._slots[when.weekday()].since(oldest)
+        if len(recent) < _FEWEST_RUNS or (hourly and not peers):
             return None
         if len(peers) < _FEWEST_PEERS:
             # Too few of this weekday to know its level: only what is outside all recent runs is unusual.
-            everything = (
-                sorted(_since(self._recent, oldest))[1:-1] + peers
-            )  # less the extremes, which may be faults themselves
+            everything = sorted(recent)[1:-1] + peers  # less the extremes, which may be faults themselves
             return Usual(
                 median=median(peers or everything),
                 low=min(everything) / _LEAST_FACTOR,
                 high=max(everything) * _LEAST_FACTOR,
             )
         expected = median(peers)
-        residuals = _since(self._residuals, oldest)
+        residuals = self._residuals.since(oldest)
         latest = residuals[-5:]
         if len(residuals) < _FEWEST_RUNS:
             residuals += [_log_ratio(value, expected) for value in peers]
@@ -89,25 +96,21 @@ class _Measure:
         return Usual(median=expected, low=0 if min(peers) == 0 else low, high=high)
 
 
-def _since(samples: deque[_Sample] | None, oldest: int) -> list[float]:
-    return [value for position, value in samples or () if position >= oldest]
-
-
 class Baseline:
     """Feed it a job's runs in order. What it says of a run depends only on the runs from `oldest` on."""
 
     def __init__(self, zone: tzinfo) -> None:
         self._zone = zone
-        self._measures: dict[str, tuple[_Measure, _Measure, deque[_Sample]]] = {}
+        self._measures: dict[str, tuple[_Measure, _Measure, _Samples]] = {}
 
     def add(self, position: int, brief: Brief) -> None:
         if not (brief.succeeded and brief.real and brief.time) or brief.continuous:
             return
         if brief.mode not in self._measures:
-            self._measures[brief.mode] = (_Measure(), _Measure(), deque(maxlen=6))
+            self._measures[brief.mode] = (_Measure(), _Measure(), _Samples(6))
         durations, volumes, starts = self._measures[brief.mode]
         when = datetime.fromtimestamp(brief.time, self._zone)
-        starts.append(_Sample(position, brief.time))
+        starts.add(position, brief.time)
         if brief.duration is not None:
             durations.add(position, when, brief.duration, brief.usual_duration)
         if brief.volume is not None:
@@ -119,7 +122,7 @@ class Baseline:
             return None, None
         durations, volumes, starts = self._measures[mode]
         when = datetime.fromtimestamp(time, self._zone)
-        latest = _since(starts, oldest)
+        latest = starts.since(oldest)
         # A job that runs several times a day may have a pattern within the day, so the hour must match too.
         hourly = len(latest) > 2 and median(later - earlier for earlier, later in pairwise(latest)) < 16 * 3600
         return durations.usual(oldest, when, hourly=hourly), volumes.usual(oldest, when, hourly=hourly)

@@ -4,6 +4,7 @@ import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from reportgen.analysis.assessment import Assessment, assess
@@ -79,7 +80,7 @@ class Timeline:
 
     def position_at(self, time: float) -> int:
         """Of the first run at or after a time."""
-        return bisect_left(self.entries, time, key=lambda entry: entry.time)
+        return bisect_left(self.entries, time, key=attrgetter("time"))
 
     @cached_property
     def positions(self) -> dict[str, int]:

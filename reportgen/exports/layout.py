@@ -13,6 +13,7 @@ from reportgen.exports.records import Cells, Record
 from reportgen.phrases import counted
 
 _TOTAL_WORDS = frozenset({"total", "totals", "grandtotal", "sum", "summe", "gesamt", "subtotal"})
+_DIGIT = re.compile(r"\d")
 _FOOTER = re.compile(
     r"#|(page|showing|total|generated|exported|printed|end of)[ :]|\(?[\d–, -]{1,20} (of|rows?|items|records)\b",
     re.IGNORECASE,
@@ -129,20 +130,18 @@ class _Scan:
         if not first.strip() or (len(row) > self._first + 1 and row[self._first + 1] == ""):
             return False
         # Labels have no digits, and most names and ids do.
-        if first[-1].isdigit() or first[0].isdigit():
-            return True
-        label = plain(first)
+        label = "" if _DIGIT.search(first) else plain(first)
         return label not in self._vocabulary.labels and label not in _TOTAL_WORDS and first != self._header[self._first]
 
     def _take_header(self, row: Sequence[Any], filled: list[int], place: str) -> bool:
         known = self._vocabulary.labels
         # A pair has one label; a header of one or two columns has nothing else.
-        if sum(_label(row[at]) in known for at in filled) < (len(filled) if len(filled) < 3 else 1):
+        if not (all if len(filled) < 3 else any)(_label(row[at]) in known for at in filled):
             return False
         spellings = [{at: str(row[at]) for at in filled}]
         if self._above and not (self._table and not self._after_gap and self._table.records):
             spellings.append(self._under_groups(row))
-        written = max(spellings, key=lambda labels: sum(plain(label) in known for label in labels.values()))
+        written = max(spellings, key=lambda labels: sum(map(known.__contains__, map(plain, labels.values()))))
         columns = _columns(tuple(written.items()))
         if len(row) > 1 and len(filled) == 1 and self._table and not self._after_gap:
             return False

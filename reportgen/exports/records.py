@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 _NO_ERROR = frozenset({"noerrorsencountered", "noerrors", "noerror", "none", "null", "na", "ok", "success", ""})
 _ROUNDED = re.compile(r"\d[.,]?\d*[eE]\+[1-9]\d")
+_SHORT = 200  # names and statuses come again and again, so what cleaning makes of them is kept
 _clean_short = lru_cache(maxsize=16384)(clean)
 
 
@@ -90,8 +91,10 @@ class Record:
         return None if key is None else self.values[key]
 
     def text(self, label: str) -> str:
-        key = self.columns[label]
-        return "" if key is None else self._text(key)
+        if (key := self.columns[label]) is None:
+            return ""
+        value = self.values[key]
+        return _clean_short(value) if type(value) is str and len(value) < _SHORT else self._text(key)
 
     def required(self, label: str) -> str:
         if text := self.text(label):
@@ -99,8 +102,10 @@ class Record:
         raise BadRecord(f"{self.place}: {self._name_of(label)} is empty, and is needed")
 
     def identifier(self, label: str) -> str:
-        text = self.text(label)
         raw = self.raw(label)
+        if type(raw) is int or raw is None:
+            return "" if raw is None else str(raw)
+        text = self.text(label)
         if (type(raw) is float and raw >= 1e15) or _ROUNDED.fullmatch(text):
             raise self.fault(label, BadCell("an id that a spreadsheet has rounded; format the column as text"))
         return "" if is_blank(text) else text.removesuffix(".0")
@@ -111,7 +116,12 @@ class Record:
         return "" if text and len(text) < 30 and plain(text) in _NO_ERROR else text
 
     def count(self, label: str) -> int | None:
-        return self._read(label, self.cells.numbers.count)
+        key = self.columns[label]
+        try:
+            return None if key is None else self.cells.numbers.count(self.values[key])
+        except BadCell as error:
+            self._tolerate(label, error)
+            return None
 
     def decimal(self, label: str) -> float | None:
         return self._read(label, self.cells.numbers.decimal)
@@ -227,7 +237,7 @@ class Record:
             if isinstance(value, float) and value.is_integer():
                 return str(int(value))
             value = _as_text(value)
-        if len(value) < 200:
+        if len(value) < _SHORT:
             return _clean_short(value)
         if len(value) > MAX_FIELD_CHARACTERS:
             label = shortened(clean(self.columns.written[key]), 80)

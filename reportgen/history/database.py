@@ -66,6 +66,7 @@ def connect(path: Path | None, on_wait: Callable[[], None]) -> sqlite3.Connectio
         database.execute("PRAGMA temp_store = MEMORY")
         lock(database, path, on_wait)
         _check(database, path)
+        database.execute("PRAGMA cache_size = -32000")  # kB. An import writes all over the indexes of hashes
     except BaseException:
         database.close()
         raise

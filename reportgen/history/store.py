@@ -90,6 +90,12 @@ class Job:
         return self.names[-1]
 
 
+@lru_cache(maxsize=4096)
+def _export_of(body: str) -> Export:
+    """Every job's runs come from much the same exports."""
+    return Export.model_validate_json(body)
+
+
 def known_time(export: Export) -> float:
     """The time of an export's data or, if it has none, of history's when it came."""
     return seconds(export.last or export.came_after)
@@ -129,7 +135,6 @@ class History:
         self._db = connection
         self.path = path
         self._on_wait = on_wait
-        self._export_by_id = lru_cache(maxsize=256)(self._load_export)
 
     def commit(self) -> None:
         self.regroup()
@@ -139,7 +144,6 @@ class History:
     def regroup(self) -> None:
         """Bring the runs up to date with the exports added or removed."""
         grouping.regroup(self._db)
-        self._export_by_id.cache_clear()
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
@@ -171,11 +175,12 @@ class History:
 
     def add_version(self, packed: Packed, export: int, place: str) -> None:
         db = self._db
-        if known := db.execute("SELECT id FROM versions WHERE hash = ?", (packed.hash,)).fetchone():
-            version = known[0]
+        row = (packed.hash, packed.key, packed.key, packed.key, *packed.columns)
+        inserted = db.execute("INSERT OR IGNORE INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        if not inserted.rowcount:
+            [(version,)] = db.execute("SELECT id FROM versions WHERE hash = ?", (packed.hash,))
         else:
-            row = (packed.hash, packed.key, packed.key, packed.key, *packed.columns)
-            version = db.execute("INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+            version = inserted.lastrowid
             db.execute("INSERT INTO facts VALUES (?, ?)", (version, packed.body))
             db.executemany(
                 "INSERT OR IGNORE INTO offers VALUES (?, ?, ?)", [(version, *offer) for offer in packed.offers]
@@ -200,7 +205,6 @@ class History:
         unseen = "= ?1 AND NOT EXISTS (SELECT 1 FROM sightings WHERE sightings.version = ?1)"
         for table, column in (("versions", "id"), ("facts", "version"), ("offers", "version"), ("claims", "version")):
             db.executemany(f"DELETE FROM {table} WHERE {column} {unseen}", seen)
-        self._export_by_id.cache_clear()
 
     def export(self, sha256: str) -> Export | None:
         row = self._db.execute("SELECT body FROM exports WHERE sha256 = ?", (sha256,)).fetchone()
@@ -304,15 +308,10 @@ class History:
             yield self._inflate(body), self._origins(version)
 
     def _origins(self, version: int) -> list[Origin]:
-        rows = self._db.execute("SELECT export, place FROM sightings WHERE version = ?", (version,))
-        origins = [Origin(self._export_by_id(export), place) for export, place in rows]
+        query = "SELECT body, place FROM sightings JOIN exports ON id = export WHERE version = ?"
+        origins = [Origin(_export_of(body), place) for body, place in self._db.execute(query, (version,))]
         return sorted(
             origins, key=lambda origin: (origin.export.name, origin.export.sha256, len(origin.place), origin.place)
-        )
-
-    def _load_export(self, row: int) -> Export:
-        return Export.model_validate_json(
-            self._db.execute("SELECT body FROM exports WHERE id = ?", (row,)).fetchone()[0]
         )
 
     def _inflate(self, body: bytes) -> bytes:

@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from itertools import groupby
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reportgen import phrases
 from reportgen.analysis.brief import Brief
@@ -110,7 +110,7 @@ class HistoryPages:
             x_labels=ticks,
             legend=[Key(TONES[each], f"{WORDS[each]}: {tally[each]:,}") for each in WORDS if each in tally],
         )
-        link = Markup('<a href="../{}/index.html">{}</a>')
+        links = (f'<a href="../{job_folder(job)}/index.html">{escape(self._titles[job])}</a>' for job, _ in jobs)
         ordered = sorted(
             (run for _, run in runs),
             key=lambda run: (run.brief.test, _VERDICT_ORDER[run.brief.verdict], run.brief.time),
@@ -119,9 +119,7 @@ class HistoryPages:
             "day": day,
             "before": before,
             "after": after,
-            "timeline": Gantt(
-                chart, Markup("\n").join(link.format(job_folder(job), self._titles[job]) for job, _ in jobs)
-            ),
+            "timeline": Gantt(chart, Markup("\n".join(links))),
             "jobs": len(jobs),
             "runs": run_table(ordered[:_DAY_RUNS], self._clock),
             "count": len(runs),

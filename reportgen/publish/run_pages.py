@@ -28,6 +28,16 @@ class PdfTask(NamedTuple):
     wanted: list[tuple[int, int]]  # each run's position, and its PDF's stamp
 
 
+class _Links(NamedTuple):
+    previous: str
+    next: str
+    compared: str  # the run that this one's changes are from
+    day: str
+    incident: str
+    cause: str
+    pdf: str
+
+
 class RunPages:
     def __init__(self, plan: Plan, timeline: Timeline, notes: JobNotes, shelf: Shelf, salt: int) -> None:
         self._plan = plan
@@ -90,16 +100,15 @@ class RunPages:
         has_csv = bool(starts) or view.stage_count > LIST_ROWS
         following = timeline.entries[position + 1] if position + 1 < len(timeline) else None
         incident = brief.recovers or (brief.incident if brief.failure else "")
-        links = {
-            "job": "../index.html",
-            "previous": plan.link(self._job, timeline[position - 1], _ROOT) if position else "",
-            "next": f"{run_name(following.key)}.html" if following and following.time >= plan.oldest_page else "",
-            "compared": plan.link(self._job, view.changes.previous, _ROOT) if view.changes else "",
-            "day": f"{_ROOT}days/{view.clock.day(brief.time)}.html" if brief.time else "",
-            "incident": _ROOT + incident_path(self._job, incident) if incident else "",
-            "cause": f"{_ROOT}errors/{brief.cause_id}.html" if brief.cause_id else "",
-            "pdf": f"{name}.pdf" if has_pdf else "",
-        }
+        links = _Links(
+            previous=plan.link(self._job, timeline[position - 1], _ROOT) if position else "",
+            next=f"{run_name(following.key)}.html" if following and following.time >= plan.oldest_page else "",
+            compared=plan.link(self._job, view.changes.previous, _ROOT) if view.changes else "",
+            day=f"{_ROOT}days/{view.clock.day(brief.time)}.html" if brief.time else "",
+            incident=_ROOT + incident_path(self._job, incident) if incident else "",
+            cause=f"{_ROOT}errors/{brief.cause_id}.html" if brief.cause_id else "",
+            pdf=f"{name}.pdf" if has_pdf else "",
+        )
         csv = f"{name}.csv" if has_csv else ""
         self._shelf.put(
             stamp, path, plan.render("run.html", path, view=view, links=links, csv=csv, most=LIST_ROWS, pages=pages)

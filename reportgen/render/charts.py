@@ -6,6 +6,8 @@ Colours are attributes, since WeasyPrint styles no inline SVG; the dark theme re
 """
 
 import math
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -34,6 +36,7 @@ _LINE_WIDTH = 300  # near its size on paper, where a stroke is stretched with th
 _ROW = 20
 _HEIGHT = 160
 _TICK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
+_AXIS_STEPS = (*_TICK_STEPS, *(86400 * 2**power for power in range(1, 16)))
 _HALF_HEIGHTS = sorted({*_TICK_STEPS, 20, 45, 90, 180, 240, 420, 1200, 2700, 5400, 14400})
 
 
@@ -98,7 +101,7 @@ def shares(label: str, parts: Sequence[tuple[str, float, str]]) -> Chart:
 
 def time_axis(start: float, end: float) -> tuple[float, float]:
     """A start and a step such that four steps cover the span, on round times."""
-    for step in (*_TICK_STEPS, *(86400 * 2**power for power in range(1, 16))):
+    for step in _AXIS_STEPS[bisect_left(_AXIS_STEPS, (end - start) / 4, hi=len(_AXIS_STEPS) - 1) :]:
         first = start // min(step, 3600) * min(step, 3600)
         if first + 4 * step >= end:
             break
@@ -107,13 +110,15 @@ def time_axis(start: float, end: float) -> tuple[float, float]:
 
 def gantt(label: str, rows: Sequence[Sequence[Bar]], start: float, end: float) -> Markup:
     scale, height = _WIDTH / (end - start), _ROW * len(rows)
-    fills = {"rule": [f"M{x} 0h1v{height}h-1z" for x in (0, 250, 500, 750, 999)]}
+    fills = defaultdict(list, rule=[f"M{x} 0h1v{height}h-1z" for x in (0, 250, 500, 750, 999)])
     for place, bars in enumerate(rows):
         y = place * _ROW + 4
         for first, last, colour in bars:
-            x = min(max(round((first - start) * scale), 0), _WIDTH - 3)
-            width = max(min(round((last - start) * scale), _WIDTH) - x, 3)
-            fills.setdefault(colour, []).append(f"M{x} {y}h{width}v12h-{width}z")
+            x, right = round((first - start) * scale), round((last - start) * scale)
+            if not 0 <= x <= right - 3 <= _WIDTH - 3:  # it is cut to the chart, and kept wide enough to see
+                x = min(max(x, 0), _WIDTH - 3)
+                right = max(min(right, _WIDTH), x + 3)
+            fills[colour].append(f"M{x} {y}H{right}v12H{x}z")
     # Failures are drawn last, so that nothing covers them.
     return _svg(label, height, dict(sorted(fills.items(), key=lambda fill: fill[0] == "failed")))
 

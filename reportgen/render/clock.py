@@ -10,8 +10,8 @@ _SECONDS = [f":{second:02}" for second in range(60)]
 
 
 @lru_cache(maxsize=4096)
-def _minute(zone: ZoneInfo, minutes: float) -> str:
-    return datetime.fromtimestamp(minutes * 60, zone).isoformat(" ")[:16]
+def _minute(zone: str, minutes: int) -> str:
+    return datetime.fromtimestamp(minutes * 60, ZoneInfo(zone)).isoformat(" ")[:16]
 
 
 class Clock:
@@ -25,8 +25,8 @@ class Clock:
     def second(self, time: Time) -> str:
         if not time:
             return ""
-        minutes, seconds = divmod(time.timestamp() if isinstance(time, datetime) else time, 60)
-        return _minute(self.zone, minutes) + _SECONDS[int(seconds)]
+        whole = int(time.timestamp() if isinstance(time, datetime) else time)
+        return _minute(self.name, whole // 60) + _SECONDS[whole % 60]
 
     def minute(self, time: Time) -> str:
         return self.second(time)[:16]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from reportgen import phrases
@@ -65,7 +66,7 @@ class RunCharts:
         ]
         return charts.shares("Time in each stage: " + ", ".join(caption for _, _, caption in parts), parts)
 
-    @cached_property
+    @property
     def timeline(self) -> Gantt | None:
         timed = [
             row
@@ -80,11 +81,10 @@ class RunCharts:
             shown = sorted(telling[:_TIMELINE_ROWS], key=lambda row: row.start)
         colours = {name: charts.series_colour(place) for place, name in enumerate(self.stages)}
         bars = [_bars(row, colours) for row in shown]
-        first, step = charts.time_axis(
-            min(bar[0] for row in bars for bar in row), max(bar[1] for row in bars for bar in row)
-        )
+        starts, ends, tones = zip(*chain(*bars), strict=True)
+        first, step = charts.time_axis(min(starts), max(ends))
         cut = slice(5, 16) if step >= 21600 else slice(11, 16 if step >= 60 else 19)
-        used = dict.fromkeys(bar[2] for row in bars for bar in row)
+        used = dict.fromkeys(tones)
         words = {TONES[row.unit.state]: row.unit.status for row in reversed(shown)}
         legend = [Key(colour, name) for name, colour in colours.items() if colour in used]
         legend += [

@@ -17,7 +17,7 @@ from reportgen.metrics import duration_of
 from reportgen.model import ENDED
 from reportgen.render.clock import Clock
 from reportgen.render.run_charts import RunCharts
-from reportgen.render.run_lists import short_id
+from reportgen.render.run_lists import short_id, shown_verdict
 from reportgen.render.run_provenance import DIAGRAM_ENDS, Provenance
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
 from reportgen.render.unit_tables import Placed, UnitTables, count_keys, placed, plural
@@ -48,8 +48,7 @@ class RunView:
         self.run = run = self.assessment.run
         self.title = self.profile.title
         self.label = f"Run {short_id(number)}" if (number := run.number or run.id) else "Run"
-        verdict = self.assessment.verdict
-        self.verdict = "skipped" if verdict == "ok" and run.state == "skipped" else verdict
+        self.verdict = shown_verdict(self.brief)
         self.tone, self.word = TONES[self.verdict], WORDS[self.verdict]
         self.rows = placed(run.units)
         self.charts = RunCharts(self.assessment, self.rows, self.brief.stages, self.clock)
@@ -57,11 +56,12 @@ class RunView:
             self.assessment, self.title, "" if self.public else self.profile.settings.owner, self.clock
         )
         self._tables = UnitTables(self.assessment, self.clock)
-        kinds = list({row.unit.kind for row in self.rows if not row.unit.units})
-        names = sorted(map(plural, set(kinds) - {"source or target"} or kinds))
-        self.kinds = phrases.listed(names) if len(names) <= 2 else "parts"
-        self.of_files = kinds == ["file"]
-        self.stage_count = sum(len(row.unit.stages) for row in self.rows)
+        units = [row.unit for row in self.rows]
+        kinds = {unit.kind for unit in units if not unit.units}
+        names = sorted(map(plural, kinds - {"source or target"} or kinds))
+        self.kinds = " and ".join(names) if len(names) <= 2 else "parts"
+        self.of_files = kinds == {"file"}
+        self.stage_count = sum(len(unit.stages) for unit in units if unit.stages)
 
     @property
     def reason(self) -> str:

@@ -1,6 +1,6 @@
 """The Jinja environment, with the user's own templates ahead of the built-in ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -32,10 +32,16 @@ _LOGO_TYPES = {
 }
 
 
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A copy, since ours never change, and Jinja's live view of them is slow to read for every page."""
+        return {**self.globals, **(d or {})}
+
+
 @lru_cache(maxsize=4)
 def _environment(own_folder: Path | None, files_digest: str) -> jinja2.Environment:
     """`files_digest` is only a key: templates that have changed get a new environment."""
-    environment = jinja2.Environment(
+    environment = _Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [own_folder]), BUILT_IN]),
         autoescape=jinja2.select_autoescape(["html", "xml", "svg"]),
         undefined=jinja2.StrictUndefined,

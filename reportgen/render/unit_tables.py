@@ -11,15 +11,18 @@ from typing import NamedTuple
 from reportgen import phrases
 from reportgen.analysis.assessment import Assessment
 from reportgen.analysis.checks import count_label
-from reportgen.metrics import combined_state, unit_counts, walk
+from reportgen.history.identity import seconds
+from reportgen.metrics import combined_state, duration_of, unit_counts, walk
 from reportgen.model import ACTIVE, ENDED, Counts, Outcome, Stage, Unit
 from reportgen.render.clock import Clock
 from reportgen.render.tables import TONES, Column, Table, status_word, table_of
+from reportgen.sources.base import Source
 
 _MOST_COLUMNS = 9  # past this, properties go on a line of their own under each row
 _COUNT_ORDER = {key: place for place, key in enumerate(("seen", "read", "written", "rejected"))}
 _KIND_ORDER = {"source": 0, "transformation": 1}
 _STORED_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+\+00:00")
+_STARTED, _ENDED, _DURATION = Column("Started", "short"), Column("Ended", "short"), Column("Duration", "number")
 _number = lru_cache(maxsize=1024)(phrases.number)
 _duration = lru_cache(maxsize=4096)(phrases.duration)
 
@@ -41,15 +44,11 @@ def unit_name(unit: Unit) -> str:
     return f"{unit.name} (earlier attempt)" if unit.superseded else unit.name
 
 
-def _times(step: Outcome) -> tuple[float, float | None]:
-    start = step.started.timestamp() if step.started else 0
-    return start, step.ended.timestamp() - start if step.duration is None and start and step.ended else step.duration
-
-
 def placed(units: Sequence[Unit], parents: tuple[Unit, ...] = ()) -> list[Placed]:
     """The tree in an order that does not depend on the export's: by start, then by name."""
+    siblings = [Placed(unit, parents, seconds(unit.started), duration_of(unit)) for unit in units]
     rows = []
-    for row in sorted([Placed(unit, parents, *_times(unit)) for unit in units], key=_display_order):
+    for row in sorted(siblings, key=_display_order):
         rows.append(row)
         if row.unit.units:
             rows += placed(row.unit.units, (*parents, row.unit))
@@ -57,9 +56,10 @@ def placed(units: Sequence[Unit], parents: tuple[Unit, ...] = ()) -> list[Placed
 
 
 def _display_order(row: Placed) -> tuple[object, ...]:
-    unit = row.unit
-    start = row.start or min((child.started.timestamp() for child in unit.units if child.started), default=math.inf)
-    return start, _KIND_ORDER.get(unit.kind, 2), unit.name, unit.id
+    unit, _, start, _ = row
+    if not start and unit.units:
+        start = min((child.started.timestamp() for child in unit.units if child.started), default=0)
+    return start or math.inf, _KIND_ORDER.get(unit.kind, 2), unit.name, unit.id
 
 
 def count_keys(counts: Sequence[Counts]) -> list[str]:
@@ -75,6 +75,11 @@ def property_text(value: str, clock: Clock) -> str:
 
 def plural(kind: str) -> str:
     return "sources and targets" if kind == "source or target" else f"{kind}s"
+
+
+@lru_cache(maxsize=256)
+def _count_column(key: str, source: Source) -> Column:
+    return Column(count_label(key, source), "number")
 
 
 class UnitTables:
@@ -99,9 +104,8 @@ class UnitTables:
             )
         if "file" in kinds:
             before.append((Column("Transfers"), [", ".join(stage.name for stage in unit.stages) for unit in units]))
-        after = self._measures(
-            units, [row[2:] for row in rows], [unit_counts(unit) if unit.units else unit.counts for unit in units]
-        )
+        counts = [unit_counts(unit) if unit.units else unit.counts for unit in units]
+        after = self._measures(units, [row.start for row in rows], [row.duration for row in rows], counts)
         labels = list(dict.fromkeys(label for unit in units for label in unit.properties))
         notes = [unit.message for unit in units]
         if len(before) + len(after) + len(labels) > _MOST_COLUMNS + 3 * (len(labels) == 1):
@@ -126,7 +130,8 @@ class UnitTables:
             (Column("Status", "status"), statuses),
             *self._measures(
                 stages,
-                list(map(_times, stages)),
+                [seconds(stage.started) for stage in stages],
+                list(map(duration_of, stages)),
                 [row.unit.counts if of_files else stage.counts for row, stage in pairs],
             ),
         ]
@@ -150,21 +155,22 @@ class UnitTables:
         return words, tones
 
     def _measures(
-        self, steps: Sequence[Outcome], times: Sequence[tuple[float, float | None]], counts: Sequence[Counts]
+        self, steps: Sequence[Outcome], starts: Sequence[float], took: Sequence[float | None], counts: Sequence[Counts]
     ) -> list[tuple[Column, list[str]]]:
         second, day = self._clock.second, self._day
-        durations = [_duration(took) for _, took in times]
-        columns = [(Column("Started", "short"), [second(start).removeprefix(day) for start, _ in times])]
-        if not all(durations):  # start and duration say it all, so the end is shown only where they are missing
+        columns = []
+        if any(starts):
+            columns.append((_STARTED, [second(start).removeprefix(day) for start in starts]))
+        if None in took:  # start and duration say it all, so the end is shown only where they are missing
             ends = [
-                "" if took else second(step.ended).removeprefix(day)
-                for step, took in zip(steps, durations, strict=True)
+                second(step.ended).removeprefix(day) if step.ended and each is None else ""
+                for step, each in zip(steps, took, strict=True)
             ]
-            columns.append((Column("Ended", "short"), ends))
-        columns.append((Column("Duration", "number"), durations))
+            columns.append((_ENDED, ends))
+        columns.append((_DURATION, list(map(_duration, took))))
         for key in count_keys(counts):
             cells = [_number(each[key]) if key in each else "" for each in counts]
-            columns.append((Column(count_label(key, self._assessment.source), "number"), cells))
+            columns.append((_count_column(key, self._assessment.source), cells))
         return [(column, cells) for column, cells in columns if any(cells)]
 
     def _property_line(self, unit: Unit) -> str:

@@ -144,7 +144,7 @@ def _objects(draft: Draft) -> list[Unit]:
             for stage, fields in _STAGES.items()
             if not fields.labels.isdisjoint(row.columns.keys_by_label)
         }
-        stages = [Stage(name=stage, **draft.outcome(row, fields)) for stage, fields in given.items()]
+        stages = [Stage.of({"name": stage, **draft.outcome(row, fields)}) for stage, fields in given.items()]
         more: Facts = {"stages": stages, "counts": _counts_of(stages) | row.counts(_COUNTS)} if stages else {}
         if stages and not row.has(fields.started):
             more["started"], more["ended"] = span_of(stages)

@@ -105,7 +105,9 @@ class _Attempt:
     def units(self) -> list[Unit]:
         units = []
         for schema in self.tables | self.schemas:
-            tables = [Unit(name=name, kind="table", **facts) for name, facts in self.tables.get(schema, {}).items()]
+            tables = [
+                Unit.of({"name": name, "kind": "table", **facts}) for name, facts in self.tables.get(schema, {}).items()
+            ]
             units += [_parent(schema, "schema", self.schemas.get(schema, {}), tables)] if schema else tables
         if not (self.group or self.job_id or self.summary):
             return units
@@ -125,7 +127,7 @@ def _facts(row: Record, draft: Draft, *, is_table: bool) -> Facts:
     facts = draft.outcome(row, _ROW)
     spans = ((name, row.span(fields, draft.span)) for name, fields in _STAGES.items())
     stages = [
-        Stage(name=name, started=span.started, duration=span.duration)
+        Stage.of({"name": name, "started": span.started, "duration": span.duration})
         for name, span in spans
         if span.started or span.duration is not None
     ]

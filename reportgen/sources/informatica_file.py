@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from reportgen.config import JobSettings
 from reportgen.exports.labels import plain
@@ -54,7 +55,8 @@ def _read_console(record: Record, draft: Draft) -> Facts:
         facts = draft.outcome(row, _EVENT)
         if facts["state"] == "stopped" and plain(facts["status"]) == "interrupted":
             facts["state"] = "failed"
-        stage = Stage(name=row.text("Transfer Type") or "Transfer", **facts)
+        facts["name"] = row.text("Transfer Type") or "Transfer"
+        stage = Stage.of(facts)
         return row.required(_EVENT.name), stage, row.count("File size|Size"), row.properties(_EVENT, unknown_too=True)
 
     files: dict[str, tuple[list[Stage], Counts, dict[str, str]]] = {}
@@ -66,7 +68,7 @@ def _read_console(record: Record, draft: Draft) -> Facts:
             counts["bytes"] = size
         known.update(properties)
     units = [
-        Unit(name=name, kind="file", counts=counts, properties=properties, **_outcome(stages))
+        Unit.of({"name": name, "kind": "file", "counts": counts, "properties": properties, **_outcome(stages)})
         for name, (stages, counts, properties) in files.items()
     ]
     return {"units": units}
@@ -91,6 +93,7 @@ def _outcome(events: Sequence[Stage]) -> Facts:
     }
 
 
+@lru_cache(maxsize=64)
 def _delivers(transfer_type: str) -> bool:
     return not plain(transfer_type).endswith(("download", "copyfromsource"))
 

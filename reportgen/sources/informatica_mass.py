@@ -55,7 +55,10 @@ def _counts(given: Counts) -> Counts:
         "read": added(given.pop("source_rows", None), source_errors),
         "written": given.pop("target_rows", None),
     }
-    return counts | {"rejected": added(source_errors, target_errors)} | given if given else counts
+    if given:
+        counts["rejected"] = added(source_errors, target_errors)
+        counts |= given
+    return counts
 
 
 def _read(record: Record, draft: Draft) -> Facts:

@@ -27,7 +27,7 @@ _USER_STOP = re.compile(r"\bwas stopped by user\b", re.IGNORECASE)
 _UTC_TIMES = Fields(started="startTimeUtc", ended="endTimeUtc")
 _EASTERN_TIMES = Fields(started="startTime", ended="endTime")
 _FOUR_COUNTS = ("successSourceRows", "failedSourceRows", "successTargetRows", "failedTargetRows")
-_STEP_COUNT = {"SOURCE": "read", "TARGET": "written"}
+_STEP_COUNT = {"source": "read", "target": "written"}
 
 
 # The names by which payloads refer to each other's runs: one name, or none if its part is missing.
@@ -45,7 +45,12 @@ def by_log_file(file_name: str) -> tuple[str, ...]:
 
 def added(*parts: int | None) -> int | None:
     """A sum of reported figures, which is not known if any of them is not."""
-    return None if None in parts else sum(filter(None, parts))
+    total = 0
+    for part in parts:
+        if part is None:
+            return None
+        total += part
+    return total
 
 
 def row_counts(record: Record, transformation_errors: int = 0) -> Counts:
@@ -77,15 +82,16 @@ def _status(record: Record, message: str) -> tuple[str, State]:
 
 
 def _step(record: Record) -> Unit:
-    kind = record.text("txType").upper()
-    counts: Counts = {"rejected": record.count("failedRows")}
+    kind = record.text("txType").lower()
+    rejected = record.count("failedRows")
+    counts: Counts = {"rejected": rejected}
     if kind in _STEP_COUNT:
         good = record.count("successRows")
-        counts = {_STEP_COUNT[kind]: added(good, counts["rejected"]) if kind == "SOURCE" else good} | counts
+        counts = {_STEP_COUNT[kind]: added(good, rejected) if kind == "source" else good, "rejected": rejected}
     if record.raw("affectedRows") is not None:
         counts["affected"] = record.count("affectedRows")
     name = record.text("txName") or "(unnamed)"
-    return Unit(name=name, kind=kind.lower() if kind in _STEP_COUNT else "transformation", counts=counts)
+    return Unit.of({"name": name, "kind": kind if kind in _STEP_COUNT else "transformation", "counts": counts})
 
 
 def _entry(record: Record, draft: Draft, depth: int) -> Facts:
@@ -105,7 +111,7 @@ def _entry(record: Record, draft: Draft, depth: int) -> Facts:
         "Error Code": attributes.text("ERROR_CODE").lstrip("0"),
         "Session Log": log_file,
     }
-    for label in ("entries", "items", "children", "subTaskEntries"):
+    for label in filter(record.raw, ("entries", "items", "children", "subTaskEntries")):
         for child, facts in draft.each(record.children(label), lambda child: (child, _entry(child, draft, depth + 1))):
             if name := child.text("objectName"):
                 number = child.identifier("runId")

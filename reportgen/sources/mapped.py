@@ -257,9 +257,5 @@ class MappedReader:
         assert self._unit and self.mapping.unit
         view = self._unit.view(row)
         facts = self._with_own_words(draft.outcome(view, self._unit.fields))
-        return Unit(
-            name=view.required(self.mapping.unit.name),
-            kind=self.mapping.unit.kind,
-            properties=self._unit.properties(view),
-            **facts,
-        )
+        name, kind = view.required(self.mapping.unit.name), self.mapping.unit.kind
+        return Unit.of({"name": name, "kind": kind, "properties": self._unit.properties(view), **facts})

@@ -47,7 +47,7 @@ class Reading:
                 facts["job"] = self.options.job_name or draft.guessed_name or stem_of(self.path.name) or "unnamed"
                 facts["job_guessed"] = not self.options.job_name
             lost = [*draft.unreadable, *draft.suspect]
-            run = Run(**facts, unreadable=tuple(dict.fromkeys(lost)))
+            run = Run.of(facts | {"unreadable": tuple(dict.fromkeys(lost))})
             if not (run.id or run.number or run.started or run.ended or run.units):
                 raise BadRecord(f"{place}: it has neither an id nor a start time, so it cannot be told from other runs")
             self.runs.append((place, run))
@@ -87,31 +87,32 @@ class Draft:
         return found
 
     def run_outcome(self, record: Record, fields: Fields) -> Facts:
-        self.span = record.span(fields)
-        return _outcome(record, fields, self.span)
+        facts = _outcome(record, fields, None)
+        facts["state"] = state_of(facts["status"])
+        self.span = Span(facts["started"], facts["ended"], facts["duration"])
+        return facts
 
     def outcome(self, record: Record, fields: Fields) -> Facts:
         """The outcome of a unit or stage, which need have no status."""
-        facts = _outcome(record, fields, record.span(fields, self.span))
-        if not facts["status"] and not record.has(fields.status):
-            facts["state"] = None
-        return facts
+        return _outcome(record, fields, self.span)
 
     def unit(self, record: Record, fields: Fields, kind: str, *, unknown_too: bool = True, **more: object) -> Unit:
-        facts = self.outcome(record, fields)
-        facts["properties"] = record.properties(fields, unknown_too=unknown_too)
-        facts.update(more)
-        return Unit(name=facts.pop("name", None) or record.required(fields.name), kind=kind, **facts)
+        facts = _outcome(record, fields, self.span)
+        facts["kind"], facts["properties"] = kind, record.properties(fields, unknown_too=unknown_too)
+        facts |= more
+        facts["name"] = more.get("name") or record.required(fields.name)
+        return Unit.of(facts)
 
 
-def _outcome(record: Record, fields: Fields, span: Span) -> Facts:
+def _outcome(record: Record, fields: Fields, within: Span | None) -> Facts:
+    started, ended, duration = record.span(fields, within)
     status = record.text(fields.status)
     return {
         "status": status,
-        "state": state_of(status),
-        "started": span.started,
-        "ended": span.ended,
-        "duration": span.duration,
+        "state": state_of(status) if status or record.has(fields.status) else None,
+        "started": started,
+        "ended": ended,
+        "duration": duration,
         "message": record.error_text(fields.message),
         "counts": record.counts(fields.counts) if fields.counts else {},
     }
