@@ -1,6 +1,7 @@
 """Spreading work over the cores, and telling the user how far it has got."""
 
 import gc
+import math
 import os
 import signal
 import sys
@@ -24,12 +25,31 @@ def no_progress(label: str, done: int, total: int) -> None:
     """The `Progress` of a caller that wants none."""
 
 
+def usable_cores() -> int:
+    if sys.platform != "linux":
+        return min(os.cpu_count() or 1, _MOST_WORKERS)
+    # Pango starts threads of its own, without which a forked copy of this process would hang.
+    return 1 if "weasyprint" in sys.modules else min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+
+
+def in_batches(items: Sequence[Item], weight: Callable[[Item], int], *, most: int) -> list[list[Item]]:
+    """Neighbours together, so that they share a task's setting up, yet in enough batches to keep every core busy."""
+    share = min(most, sum(map(weight, items)) / (8 * usable_cores()))
+    batches: list[list[Item]] = []
+    held = math.inf
+    for item in items:
+        if held + weight(item) > share:
+            batches.append([])
+            held = 0
+        batches[-1].append(item)
+        held += weight(item)
+    return batches
+
+
 def spread(task: Callable[[Item], Result], items: Sequence[Item], *, parallel: bool) -> Iterator[Result]:
     """`map`, over processes if `parallel`. Results come in order, and few wait in memory at once."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    workers = min(cores, len(items), _MOST_WORKERS)
-    # Pango starts threads of its own, without which a forked copy of this process would hang.
-    if not parallel or workers < 2 or (sys.platform == "linux" and "weasyprint" in sys.modules):
+    workers = min(usable_cores(), len(items))
+    if not parallel or workers < 2:
         yield from map(task, items)
         return
 

@@ -103,6 +103,8 @@ class Brief(Frozen):
         if not self.time:
             return []
         first, last = (datetime.fromtimestamp(time, zone).date() for time in (self.time, max(self.time, self.heard)))
+        if first == last:
+            return [first]
         return sorted({first, *(last - timedelta(days=back) for back in range(min((last - first).days, 366)))})
 
 

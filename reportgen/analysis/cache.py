@@ -22,6 +22,7 @@ CREATE INDEX briefs_by_cause ON briefs (cause_id, time, job, stamp) WHERE cause_
 CREATE TABLE files (site TEXT, owner TEXT, path TEXT, stamp INTEGER, size INTEGER, modified INTEGER,
     PRIMARY KEY (site, owner, path)) WITHOUT ROWID;
 """
+SUM_OF_STAMPS = "sum(stamp % 1099511627776)"  # small enough that no sum of them overflows
 
 
 class CacheFailed(OutputError):

@@ -60,8 +60,8 @@ class _Refresher:
     config: Config
 
     def __call__(self, profile: Profile) -> None:
-        with open_for_worker(self.history) as history, open_cache(self.cache) as cache:
-            Timeline(history, cache, profile, self.config).refresh(saving=True)
+        with open_for_worker(self.history) as history, open_cache(self.cache) as cache, cache:
+            Timeline(history, cache, profile, self.config).refresh(saving=True).save()
 
 
 def warm_cache(history: History, config: Config, progress: Progress = no_progress) -> None:
@@ -69,14 +69,22 @@ def warm_cache(history: History, config: Config, progress: Progress = no_progres
     path = prepare_cache(history.path)
     if history.path is None or path is None:
         return
-    with open_cache(path) as cache:
+    judge_backlog(backlog(profiles(history, config), path), history.path, path, config, progress)
+
+
+def backlog(jobs: Sequence[Profile], cache_path: Path) -> list[tuple[Profile, int]]:
+    """The jobs that have more runs than the cache has briefs, and how many more."""
+    with open_cache(cache_path) as cache:
         known = dict(cache.execute("SELECT job, count(*) FROM briefs GROUP BY job"))
-    behind = [profile for profile in profiles(history, config) if profile.job.size > known.get(profile.job.key, 0)]
-    lacking = sum(profile.job.size - known.get(profile.job.key, 0) for profile in behind)
-    for done, _ in enumerate(
-        spread(_Refresher(history.path, path, config), behind, parallel=lacking > WORTH_WORKERS_RUNS), start=1
-    ):
-        progress("Judging runs", done, len(behind))
+    return [(profile, lacking) for profile in jobs if (lacking := profile.job.size - known.get(profile.job.key, 0)) > 0]
+
+
+def judge_backlog(
+    behind: Sequence[tuple[Profile, int]], history: Path, cache: Path, config: Config, progress: Progress
+) -> None:
+    jobs, parallel = [profile for profile, _ in behind], sum(runs for _, runs in behind) > WORTH_WORKERS_RUNS
+    for done, _ in enumerate(spread(_Refresher(history, cache, config), jobs, parallel=parallel), start=1):
+        progress("Judging runs", done, len(jobs))
 
 
 def timelines(history: History, config: Config, selection: Selection | None = None) -> Iterator[Timeline]:

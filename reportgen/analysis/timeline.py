@@ -18,6 +18,7 @@ from reportgen.history.store import History
 from reportgen.sources.registry import source_named
 
 _MOST_DECODED = 2000  # so that memory does not follow the length of a job's history
+_BLOCK = 8
 
 
 class Incident(NamedTuple):
@@ -63,7 +64,11 @@ class Timeline:
         return len(self.entries)
 
     def __getitem__(self, position: int) -> Brief:
-        return self._unsaved.get(position) or self._decoded.get(position) or self.between(position, position + 1)[0]
+        if brief := self._unsaved.get(position) or self._decoded.get(position):
+            return brief
+        # Whoever asks for one brief soon asks for its neighbours, and a query costs as much as several of them.
+        start = position - position % _BLOCK
+        return self.between(start, start + _BLOCK)[position - start]
 
     def between(self, start: int, end: int | None = None) -> list[Brief]:
         start, end = max(start, 0), self.fresh if end is None else min(end, self.fresh)
@@ -96,7 +101,10 @@ class Timeline:
         return self
 
     def review(self, *, saving: bool) -> Iterator[tuple[int, Assessment]]:
-        """Judge each run that has no fresh brief, giving it in full while it is at hand."""
+        """Judge each run that has no fresh brief, giving it in full while it is at hand.
+
+        If `saving`, a long job's briefs go to the cache on the way, and the caller must `save` the last of them.
+        """
         baseline = Baseline(self.zone)
         oldest = self._window_start(self.fresh) if self.fresh < len(self) else self.fresh
         for start in range(oldest, self.fresh, _MOST_DECODED):
@@ -125,37 +133,28 @@ class Timeline:
             self.fresh = position + 1
             yield position, assessment
             if saving and len(self._unsaved) >= _MOST_DECODED:
-                self._save()
-        if saving:
-            self._save()
+                with self._cache:
+                    self.save()
 
-    def _save(self) -> None:
+    def save(self) -> None:
+        """Write the new briefs to the cache, without committing."""
         if self._saved == self._cached == self.fresh:
             return
-        job = self.job.key
-        new = self._unsaved.items()
-        briefs = (
-            (
-                job,
-                at,
-                self.stamps[at],
-                brief.at,
-                brief.cause_id,
-                self._incident_starts[at],
-                at in self._restarted,
-                self.numbers[at],
-                brief.model_dump_json(exclude_defaults=True),
-            )
-            for at, brief in new
-        )
-        days = ((day.isoformat(), job, at, self.stamps[at]) for at, brief in new for day in brief.days(self.zone))
-        with self._cache:
-            for table in ("briefs", "days"):
-                self._cache.execute(f"DELETE FROM {table} WHERE job = ? AND position >= ?", (job, self._saved))
-            self._cache.executemany("INSERT INTO briefs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", briefs)
-            self._cache.executemany("INSERT INTO days VALUES (?, ?, ?, ?)", days)
+        job, new = self.job.key, self._unsaved.items()
+        # Other workers wait while the cache is written, so the rows are made first.
+        briefs = [self._row(at, brief) for at, brief in new]
+        days = [(day.isoformat(), job, at, self.stamps[at]) for at, brief in new for day in brief.days(self.zone)]
+        for table in ("briefs", "days"):
+            self._cache.execute(f"DELETE FROM {table} WHERE job = ? AND position >= ?", (job, self._saved))
+        self._cache.executemany("INSERT INTO briefs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", briefs)
+        self._cache.executemany("INSERT INTO days VALUES (?, ?, ?, ?)", days)
         self._saved = self._cached = self.fresh
         self._decoded, self._unsaved = self._unsaved or self._decoded, {}
+
+    def _row(self, at: int, brief: Brief) -> tuple[object, ...]:
+        marks = self._incident_starts[at], at in self._restarted, self.numbers[at]
+        body = brief.model_dump_json(exclude_defaults=True)
+        return self.job.key, at, self.stamps[at], brief.at, brief.cause_id, *marks, body
 
     @cached_property
     def incidents(self) -> list[Incident]:

@@ -14,7 +14,7 @@ from reportgen.model import Export
 from reportgen.phrases import counted, listed, number, shortened
 from reportgen.render.clock import Clock
 from reportgen.render.note_text import plain_text
-from reportgen.render.run_lists import shown_verdict, verdict_word
+from reportgen.render.run_lists import day_outcome, shown_verdict, verdict_word
 from reportgen.render.tables import TONES, Column, Row, Table, status_word, table_of
 
 _FLOW = ("read", "written", "rejected")
@@ -297,4 +297,4 @@ def population_table(members: Sequence[Member], clock: Clock) -> Table:
 
 
 def verdict_counts(members: Sequence[Member]) -> Counter[str]:
-    return Counter("test" if member.brief.test else shown_verdict(member.brief) for member in members)
+    return Counter(day_outcome(member.brief) for member in members)

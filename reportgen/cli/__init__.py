@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from typing import Any
 
@@ -63,6 +64,8 @@ for command in (
 def run() -> None:
     # Runs are trees with no cycles, so frequent collection finds nothing and costs a quarter of a large build.
     gc.set_threshold(100_000, 20, 20)
+    # Looking for pydantic's plugins reads every installed package's metadata, and none of them should see an export.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

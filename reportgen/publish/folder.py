@@ -62,12 +62,15 @@ class Shelf:
         self.written += changed
         self._made.append((self._root, self._owner, path, stamp, size, modified))
 
+    def record(self) -> None:
+        """Note the files that were put, without committing, and leave the owner's others as they are."""
+        record_files(self._cache, self._made)
+
     def close(self) -> None:
-        """Forget the files that were neither kept nor put, which `sweep` then removes."""
-        with self._cache:
-            gone = [(self._root, self._owner, path) for files in self._known.values() for path, _, _ in files]
-            self._cache.executemany("DELETE FROM files WHERE site = ? AND owner = ? AND path = ?", gone)
-            record_files(self._cache, self._made)
+        """Also forget the files that were neither kept nor put, which `sweep` then removes."""
+        gone = [(self._root, self._owner, path) for files in self._known.values() for path, _, _ in files]
+        self._cache.executemany("DELETE FROM files WHERE site = ? AND owner = ? AND path = ?", gone)
+        self.record()
 
 
 def record_files(cache: sqlite3.Connection, rows: Iterable[tuple[str, str, str, int, int, int]]) -> None:

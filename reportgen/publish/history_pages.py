@@ -1,56 +1,36 @@
-"""The pages that look across jobs: days, incidents with their feed, errors by cause, and sources."""
+"""The pages that look across jobs: incidents with their feed, errors by cause, and sources."""
 
 import sqlite3
 import uuid
-from calendar import monthrange
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
-from itertools import groupby
-
-from markupsafe import Markup, escape
 
 from reportgen import phrases
 from reportgen.analysis.brief import Brief
+from reportgen.analysis.cache import SUM_OF_STAMPS
 from reportgen.history.identity import digest
 from reportgen.history.store import History
 from reportgen.model import Export
 from reportgen.publish.folder import Shelf
 from reportgen.publish.incidents import IncidentRef, IncidentView, incident_table, incident_view
 from reportgen.publish.plan import LIST_ROWS, Plan
-from reportgen.render import charts
-from reportgen.render.charts import Chart, Key
-from reportgen.render.clock import day_words
 from reportgen.render.paths import job_folder
-from reportgen.render.run_charts import Gantt
-from reportgen.render.run_lists import Listed, run_table, shown_verdict
-from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
+from reportgen.render.run_lists import Listed, run_table
+from reportgen.render.tables import Column, Table, table_of
 from reportgen.sources.registry import source_named
 
-_DAY_RUNS = 500
 _FEED_ENTRIES = 50
 _MOST_CAUSES = 1000
-_SUM = "sum(stamp % 1099511627776)"  # small enough that no sum of them overflows
-_VERDICT_ORDER = {"failed": 0, "attention": 1, "pending": 2, "ok": 3}
 
 
 class HistoryPages:
     def __init__(self, plan: Plan, cache: sqlite3.Connection, shelf: Shelf, titles: Mapping[str, str]) -> None:
         self._plan = plan
         self._cache = cache
-        self._shelf = shelf
         self._titles = titles
         self._clock = plan.templates.clock
-
-    def _page(self, path: str, inputs: object, template: str, context: Callable[[], dict[str, object]]) -> None:
-        stamp = digest(self._plan.salt, self._plan.oldest_page, path, inputs)
-        if not self._shelf.keeps(stamp):
-            self._shelf.put(stamp, path, self._plan.render(template, path, **context()))
-
-    def _listed(self, rows: Sequence[tuple[str, str]]) -> list[tuple[str, Listed]]:
-        briefs = [(job, self._plan.shown(Brief.model_validate_json(body))) for job, body in rows]
-        return [(job, Listed(brief, self._plan.link(job, brief, "../"), self._titles[job])) for job, brief in briefs]
+        self._page = partial(plan.put_page, shelf)
 
     def _archive(self, section: str, stamps: Sequence[int], table: Callable[[int, int], Table]) -> list[str]:
         """Pages of a long list, counted from its oldest row so that old pages stay as they are. Gives their names."""
@@ -68,68 +48,14 @@ class HistoryPages:
             )
         return names
 
-    def days(self) -> None:
-        days = self._cache.execute(f"SELECT day, count(*), {_SUM} FROM days GROUP BY day").fetchall()
-        names = ["", *(day for day, _, _ in days), ""]
-        for before, (day, count, total), after in zip(names, days, names[2:], strict=False):
-            self._page(
-                f"days/{day}.html", (count, total, before, after), "day.html", partial(self._day, day, before, after)
-            )
-        months = [
-            (month, {int(day[8:]): (day, count) for day, count, _ in found})
-            for month, found in groupby(days, key=lambda row: row[0][:7])
-        ]
-        calendar = [
-            (first := date.fromisoformat(f"{month}-01"), monthrange(first.year, first.month)[1], found)
-            for month, found in reversed(months)
-        ]
-        self._page("days/index.html", [day[:2] for day in days], "days.html", lambda: {"months": calendar})
-
-    def _day(self, name: str, before: str, after: str) -> dict[str, object]:
-        day = date.fromisoformat(name)
-        start, end = self._clock.midnight(day), self._clock.midnight(day + timedelta(days=1))
-        runs = self._listed(
-            self._cache.execute(
-                "SELECT job, body FROM days JOIN briefs USING (job, position) WHERE day = ? ORDER BY job, position",
-                (name,),
-            ).fetchall()
-        )
-        jobs = [(job, [run.brief for _, run in own]) for job, own in groupby(runs, key=lambda pair: pair[0])]
-        jobs.sort(key=lambda pair: (max(pair[1][0].time, start), self._titles[pair[0]]))
-
-        def outcome(brief: Brief) -> str:
-            goes_on = brief.continuous and brief.heard >= end and brief.verdict != "ok"
-            return "test" if brief.test else "pending" if goes_on else shown_verdict(brief)
-
-        bars = [[(brief.time, brief.heard, TONES[outcome(brief)]) for brief in briefs] for _, briefs in jobs]
-        tally = Counter(outcome(run.brief) for _, run in runs)
-        # When clocks change the day is not 24 hours long, and its quarters are not round times.
-        ticks = ["00:00", "06:00", "12:00", "18:00", "24:00"] if end - start == 86400 else ["00:00", "24:00"]
-        chart = Chart(
-            charts.gantt(f"When each job ran on {day_words(day)}", bars, start, end),
-            x_labels=ticks,
-            legend=[Key(TONES[each], f"{WORDS[each]}: {tally[each]:,}") for each in WORDS if each in tally],
-        )
-        links = (f'<a href="../{job_folder(job)}/index.html">{escape(self._titles[job])}</a>' for job, _ in jobs)
-        ordered = sorted(
-            (run for _, run in runs),
-            key=lambda run: (run.brief.test, _VERDICT_ORDER[run.brief.verdict], run.brief.time),
-        )
-        return {
-            "day": day,
-            "before": before,
-            "after": after,
-            "timeline": Gantt(chart, Markup("\n".join(links))),
-            "jobs": len(jobs),
-            "runs": run_table(ordered[:_DAY_RUNS], self._clock),
-            "count": len(runs),
-        }
-
     def incidents(self, refs: list[IncidentRef]) -> None:
         refs.sort(key=lambda ref: (ref.time, ref.job, ref.incident.first))
 
         def views(some: Sequence[IncidentRef]) -> list[IncidentView]:
-            return [incident_view(self._plan, self._cache, ref, self._titles[ref.job]) for ref in reversed(some)]
+            return [
+                incident_view(self._plan, ref, self._titles[ref.job], partial(self._brief, ref.job))
+                for ref in reversed(some)
+            ]
 
         def table(some: Sequence[IncidentRef]) -> Table:
             return incident_table(self._plan, views(some), "../", with_job=True)
@@ -158,6 +84,10 @@ class HistoryPages:
             ),
         )
 
+    def _brief(self, job: str, position: int) -> Brief:
+        [(body,)] = self._cache.execute("SELECT body FROM briefs WHERE job = ? AND position = ?", (job, position))
+        return Brief.model_validate_json(body)
+
     def _feed(self, incidents: list[IncidentView]) -> dict[str, object]:
         site = self._plan.config.site
         incidents.sort(key=lambda incident: -incident.updated)
@@ -175,7 +105,7 @@ class HistoryPages:
         }
 
     def errors(self) -> None:
-        query = f"SELECT cause_id, count(*), count(DISTINCT job), min(time), max(time), {_SUM} "
+        query = f"SELECT cause_id, count(*), count(DISTINCT job), min(time), max(time), {SUM_OF_STAMPS} "
         query += "FROM briefs WHERE cause_id != '' GROUP BY cause_id"
         causes = sorted(self._cache.execute(query), key=lambda cause: (-cause[4], cause[0]))
         for cause in causes:
@@ -190,7 +120,9 @@ class HistoryPages:
     def _runs_with(self, cause: str, most: int) -> list[Listed]:
         query = "SELECT job, body FROM briefs WHERE cause_id != '' AND cause_id = ? "
         query += "ORDER BY time DESC, job DESC, stamp DESC LIMIT ?"
-        return [run for _, run in self._listed(self._cache.execute(query, (cause, most)).fetchall())]
+        return [
+            self._plan.listed(job, body, self._titles[job]) for job, body in self._cache.execute(query, (cause, most))
+        ]
 
     def _cause_table(self, causes: Sequence[tuple[str, int, int, float, float, int]]) -> Table:
         ids, runs, jobs, first, last, _ = zip(*causes, strict=True) if causes else [()] * 6

@@ -1,7 +1,6 @@
 """Incidents as the site shows them: in tables, and in the feed."""
 
-import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from reportgen import phrases
@@ -38,15 +37,9 @@ class IncidentView(NamedTuple):
         return self.recovery.recovered_at if self.recovery else self.last.heard
 
 
-def cached_brief(cache: sqlite3.Connection, job: str, position: int) -> Brief:
-    [(body,)] = cache.execute("SELECT body FROM briefs WHERE job = ? AND position = ?", (job, position))
-    return Brief.model_validate_json(body)
-
-
-def incident_view(plan: Plan, cache: sqlite3.Connection, ref: IncidentRef, title: str) -> IncidentView:
-    first, last, recovery = (
-        None if at is None else plan.shown(cached_brief(cache, ref.job, at)) for at in ref.incident
-    )
+def incident_view(plan: Plan, ref: IncidentRef, title: str, brief_at: Callable[[int], Brief]) -> IncidentView:
+    shown = {at: plan.shown(brief_at(at)) for at in set(ref.incident) if at is not None}
+    first, last, recovery = (None if at is None else shown[at] for at in ref.incident)
     assert first and last and first.failure
     return IncidentView(
         title,

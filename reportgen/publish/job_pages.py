@@ -1,6 +1,7 @@
-"""Everything in one job's folder. A worker does one job at a time, so memory follows the job and not the history."""
+"""Everything in one job's folder. A worker holds one long job or a few short ones, never all of history."""
 
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from reportgen.analysis.notes import JobNotes, Note
 from reportgen.analysis.profiles import Profile
 from reportgen.analysis.timeline import Timeline
 from reportgen.history.identity import digest
-from reportgen.history.store import open_for_worker
+from reportgen.history.store import History, open_for_worker
 from reportgen.publish.badges import put_badges
 from reportgen.publish.folder import Shelf
 from reportgen.publish.incidents import IncidentRef, incident_table, incident_view
@@ -38,26 +39,51 @@ class JobResult(NamedTuple):
 class JobPublisher:
     plan: Plan
 
-    def __call__(self, profile: Profile) -> JobResult:
+    def __call__(self, profiles: Sequence[Profile]) -> list[JobResult]:
         with open_for_worker(self.plan.history) as history, open_cache(self.plan.cache) as cache:
-            return _JobFolder(self.plan, Timeline(history, cache, profile, self.plan.config), cache).publish()
+            folders = [_JobFolder(self.plan, history, cache, profile) for profile in profiles]
+            results = [folder.publish() for folder in folders]
+            with cache:  # once for all of them, since a commit holds up every other worker
+                for folder in folders:
+                    folder.save()
+        return results
+
+
+class RunShare(NamedTuple):
+    profile: Profile
+    positions: range
+
+
+@dataclass(frozen=True)
+class SharePublisher:
+    """Writes some of a judged job's run pages ahead of `JobPublisher`, which then keeps them."""
+
+    plan: Plan
+
+    def __call__(self, share: RunShare) -> int:
+        with open_for_worker(self.plan.history) as history, open_cache(self.plan.cache) as cache, cache:
+            return _JobFolder(self.plan, history, cache, share.profile).publish_share(share.positions)
 
 
 class _JobFolder:
-    def __init__(self, plan: Plan, timeline: Timeline, cache: sqlite3.Connection) -> None:
+    def __init__(self, plan: Plan, history: History, cache: sqlite3.Connection, profile: Profile) -> None:
         self._plan = plan
-        self._timeline = timeline
-        self._cache = cache
+        self._timeline = timeline = Timeline(history, cache, profile, plan.config)
         self._job = timeline.job.key
         self._title = timeline.profile.title
         self._folder = job_folder(self._job)
         self._notes = JobNotes(plan.notes, timeline)
         self._shelf = Shelf(plan.root, cache, self._job)
         self._salt = digest(plan.salt, plan.oldest_page, self._job, timeline.profile.source_title, self._notes.all)
+        self._run_pages = RunPages(plan, timeline, self._notes, self._shelf, self._salt)
+
+    def publish_share(self, positions: range) -> int:
+        self._run_pages.publish_judged(positions)
+        self._shelf.record()
+        return self._shelf.written
 
     def publish(self) -> JobResult:
-        timeline = self._timeline
-        runs = RunPages(self._plan, timeline, self._notes, self._shelf, self._salt)
+        timeline, runs = self._timeline, self._run_pages
         runs.publish()
         incidents = [
             IncidentRef(timeline.entries[each.first].time, self._job, each, timeline.stamps[each.recovery or each.last])
@@ -68,10 +94,13 @@ class _JobFolder:
         row = job_row(self._plan, timeline, health(timeline, self._plan.now))
         self._job_page(row, incidents)
         self._run_lists()
-        self._shelf.close()
         return JobResult(
             row, incidents, runs.pdfs_to_make, self._shelf.written, self._notes.all, self._notes.unattached()
         )
+
+    def save(self) -> None:
+        self._timeline.save()
+        self._shelf.close()
 
     def _runs(self, start: int, end: int | None, root: str) -> Table:
         plan = self._plan
@@ -90,7 +119,8 @@ class _JobFolder:
         charted = [plan.shown(brief) for brief in timeline.between(len(timeline) - CHART_RUNS)]
         recent = recent_briefs(plan, timeline)
         latest = [
-            incident_view(plan, self._cache, ref, self._title) for ref in incidents[: -_LATEST_INCIDENTS - 1 : -1]
+            incident_view(plan, ref, self._title, self._timeline.__getitem__)
+            for ref in incidents[: -_LATEST_INCIDENTS - 1 : -1]
         ]
         lists = [
             (
@@ -155,7 +185,7 @@ class _JobFolder:
         stamp = hash((self._salt, incident.first, ref.stamp))
         if self._shelf.keeps(stamp):
             return
-        view = incident_view(plan, self._cache, ref, self._title)
+        view = incident_view(plan, ref, self._title, self._timeline.__getitem__)
         end = (incident.recovery or incident.last) + 1
         page = plan.render(
             "incident.html",

@@ -17,7 +17,7 @@ from reportgen.render import charts
 from reportgen.render.charts import Chart, Key
 from reportgen.render.paths import job_folder
 from reportgen.render.privacy import public_findings
-from reportgen.render.run_lists import shown_verdict
+from reportgen.render.run_lists import day_outcome
 from reportgen.render.tables import TONES, WORDS, Column, Table, table_of
 
 CHART_RUNS = 60
@@ -118,15 +118,7 @@ def _cells(plan: Plan, timeline: Timeline, briefs: Sequence[Brief], health: Heal
     for brief in briefs:
         covered = brief.days(clock.zone) if brief.continuous else [clock.local(brief.time).date()]
         for day in covered:
-            # A continuous run's verdict is of its last day. Of the days before, we know only that it was under way.
-            outcome = (
-                "test"
-                if brief.test
-                else shown_verdict(brief)
-                if day == covered[-1] or brief.verdict == "ok"
-                else "pending"
-            )
-            days.setdefault(day, []).append((outcome, brief))
+            days.setdefault(day, []).append((day_outcome(brief, is_last_day=day == covered[-1]), brief))
         if brief.restart and brief.real:
             days.setdefault(clock.local(brief.restart.failed).date(), []).append(("failed", brief))
     for lapse in health.attendance.missed:

@@ -1,6 +1,6 @@
 """What every part of one build shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property, lru_cache
@@ -12,9 +12,12 @@ from markupsafe import Markup
 from reportgen.analysis.brief import Brief
 from reportgen.analysis.notes import Note
 from reportgen.config import Config
+from reportgen.history.identity import digest
 from reportgen.phrases import counted, duration
+from reportgen.publish.folder import Shelf
 from reportgen.render.paths import run_path
 from reportgen.render.privacy import public_brief
+from reportgen.render.run_lists import Listed
 from reportgen.render.templates import Templates
 
 PdfChoice = Literal["latest", "all", "none"]
@@ -64,6 +67,19 @@ class Plan:
 
     def link(self, job_key: str, brief: Brief, root: str) -> str:
         return root + run_path(job_key, brief.key) if brief.heard >= self.oldest_page else ""
+
+    def listed(self, job_key: str, cached_brief: str, title: str) -> Listed:
+        """A run for a list of several jobs' runs, one folder below the root."""
+        brief = self.shown(Brief.model_validate_json(cached_brief))
+        return Listed(brief, self.link(job_key, brief, "../"), title)
+
+    def put_page(
+        self, shelf: Shelf, path: str, inputs: object, template: str, context: Callable[[], dict[str, object]]
+    ) -> None:
+        """Render a page, unless the one made from the same inputs is still there."""
+        stamp = digest(self.salt, self.oldest_page, path, inputs)
+        if not shelf.keeps(stamp):
+            shelf.put(stamp, path, self.render(template, path, **context()))
 
     def render(self, template: str, path: str, **context: object) -> str:
         root, section = "../" * path.count("/"), path[: path.find("/") + 1]

@@ -53,10 +53,13 @@ class RunPages:
         """Each run is judged and rendered in one go, so a first build loads it only once."""
         if self._notes.on_incidents:  # a note may name a later run of the incident, which must be judged first
             self._timeline.refresh(saving=True)
-        for position in range(self._timeline.fresh):
-            self._publish(position, None)
+        self.publish_judged(range(self._timeline.fresh))
         for position, assessment in self._timeline.review(saving=True):
             self._publish(position, assessment)
+
+    def publish_judged(self, positions: range) -> None:
+        for position in positions:
+            self._publish(position, None)
 
     def _publish(self, position: int, assessment: Assessment | None) -> None:
         timeline, plan = self._timeline, self._plan

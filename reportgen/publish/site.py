@@ -1,5 +1,6 @@
 """Bringing a site up to date. It is a function of history, configuration, templates and the time given as now."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -9,21 +10,24 @@ from tempfile import TemporaryDirectory
 from reportgen.analysis.cache import open_cache, prepare_cache
 from reportgen.analysis.notes import Note
 from reportgen.analysis.profiles import Profile, profiles, unused_settings
-from reportgen.analysis.review import WORTH_WORKERS_RUNS
+from reportgen.analysis.review import WORTH_WORKERS_RUNS, backlog, judge_backlog
 from reportgen.errors import PdfUnavailable
 from reportgen.history.identity import digest
 from reportgen.history.store import FUTURE_SECONDS, History, known_time
+from reportgen.publish.day_pages import DayPublisher, months_of, publish_calendar
 from reportgen.publish.folder import Shelf, prepare_folder, sweep
 from reportgen.publish.history_pages import HistoryPages
-from reportgen.publish.job_pages import JobPublisher, JobResult
+from reportgen.publish.job_pages import JobPublisher, JobResult, RunShare, SharePublisher
 from reportgen.publish.overview import publish_overview
 from reportgen.publish.plan import PdfChoice, Plan, logo_path
 from reportgen.publish.run_pages import PDFS_A_TASK, PdfMaker, PdfTask
 from reportgen.render.paths import oldest_run_page
 from reportgen.render.templates import Templates
-from reportgen.workers import Progress, spread
+from reportgen.workers import Progress, in_batches, spread, usable_cores
 
-_SHARED = ""  # the owner of the files that belong to no one job
+_SHARED = ""  # the owner of the files that belong to no one job or month
+_WORTH_SHARING_RUNS = 2000
+_BATCH_RUNS = 2000
 
 
 @dataclass
@@ -90,14 +94,36 @@ def _publish_jobs(plan: Plan, jobs: Sequence[Profile], result: SiteResult, progr
         for table in ("briefs", "days"):
             cache.executemany(f"DELETE FROM {table} WHERE job = ?", [(job,) for job in gone])
     plan.templates.preload("layout.html", "parts.html", "run_parts.html", "run.html", "job.html")
-    published, done = [], 0
-    for profile, job in zip(
-        jobs, spread(JobPublisher(plan), jobs, parallel=result.runs > WORTH_WORKERS_RUNS), strict=True
+    if result.runs > _WORTH_SHARING_RUNS:
+        _share_out_long_jobs(plan, jobs, result, progress)
+    batches = in_batches(jobs, lambda profile: profile.job.size + 1, most=_BATCH_RUNS)
+    published: list[JobResult] = []
+    done = 0
+    for batch, results in zip(
+        batches, spread(JobPublisher(plan), batches, parallel=result.runs > WORTH_WORKERS_RUNS), strict=True
     ):
-        progress("Writing pages", done := done + profile.job.size, result.runs)
-        published.append(job)
-        result.written += job.written
+        progress("Writing pages", done := done + sum(profile.job.size for profile in batch), result.runs)
+        published += results
+    result.written += sum(job.written for job in published)
     return published
+
+
+def _share_out_long_jobs(plan: Plan, jobs: Sequence[Profile], result: SiteResult, progress: Progress) -> None:
+    """A job with most of the work would leave cores idle. Its runs are judged in order, but not their pages."""
+    behind, cores = backlog(jobs, plan.cache), usable_cores()
+    # Its runs are then loaded twice, which pays only well above one core's share.
+    least = max(_WORTH_SHARING_RUNS, 1.5 * sum(runs for _, runs in behind) / cores)
+    long = [(profile, runs) for profile, runs in behind if runs > least]
+    judge_backlog(long, plan.history, plan.cache, plan.config, progress)
+    shares = [
+        RunShare(profile, range(profile.job.size)[start : start + step])
+        for profile, runs in long
+        for step in [math.ceil(runs / (2 * cores))]
+        for start in range(profile.job.size - runs, profile.job.size, step)
+    ]
+    for done, written in enumerate(spread(SharePublisher(plan), shares, parallel=True), start=1):
+        progress("Writing long jobs' pages", done, len(shares))
+        result.written += written
 
 
 def _make_pdfs(
@@ -121,12 +147,15 @@ def _make_pdfs(
 
 def _publish_shared(plan: Plan, history: History, published: Sequence[JobResult], result: SiteResult) -> None:
     rows = [job.row for job in published]
+    titles, months = {row.key: row.title for row in rows}, months_of(plan)
     unreadable = history.unresolved_exports()
-    with open_cache(plan.cache) as cache:
+    result.written += sum(spread(DayPublisher(plan, titles), months, parallel=result.written > _WORTH_SHARING_RUNS))
+    with open_cache(plan.cache) as cache, cache:
+        cache.execute("BEGIN")  # outside a transaction, each of these pages' many queries would lock the file anew
         shelf = Shelf(plan.root, cache, _SHARED)
         _publish_assets(plan, shelf)
-        pages = HistoryPages(plan, cache, shelf, {row.key: row.title for row in rows})
-        pages.days()
+        publish_calendar(plan, shelf, months)
+        pages = HistoryPages(plan, cache, shelf, titles)
         pages.incidents([incident for job in published for incident in job.incidents])
         if not plan.public:  # these pages are all messages and file names
             pages.errors()
@@ -136,7 +165,7 @@ def _publish_shared(plan: Plan, history: History, published: Sequence[JobResult]
         result.sentence = publish_overview(plan, shelf, rows, recent).sentence
         shelf.close()
         result.written += shelf.written
-        result.removed = sweep(Path(plan.root), cache, [_SHARED, *(row.key for row in rows)])
+        result.removed = sweep(Path(plan.root), cache, [_SHARED, *titles, *(month.name for month in months)])
 
 
 def _publish_assets(plan: Plan, shelf: Shelf) -> None:

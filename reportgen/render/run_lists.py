@@ -28,6 +28,13 @@ def shown_verdict(brief: Brief) -> str:
     return "skipped" if brief.state == "skipped" and brief.verdict == "ok" else brief.verdict
 
 
+def day_outcome(brief: Brief, *, is_last_day: bool = True) -> str:
+    """A continuous run's verdict is of its last day. Of the days before, we know only that it was under way."""
+    if brief.test:
+        return "test"
+    return shown_verdict(brief) if is_last_day or brief.verdict == "ok" else "pending"
+
+
 def verdict_word(brief: Brief) -> str:
     return WORDS[shown_verdict(brief)] + (" (test)" if brief.test else "")
 

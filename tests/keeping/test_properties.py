@@ -1,12 +1,19 @@
+import os
 import random
 import re
+import subprocess
+import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import NOW, SAMPLES, attachments, entry, files_of, morning, pdf_pages, write
+
+from reportgen.workers import in_batches
 
 BUILD = ("build", "--pdf", "none", "--now", NOW)
 
@@ -99,3 +106,24 @@ def test_a_planted_secret_is_in_no_output(cli):
         written += [*attachments(pdf).values(), *(page.encode() for page in pdf_pages(pdf))]
     assert sum(b"Login failed" in content for content in written) > 20
     assert not [content[:80] for content in written if re.search(rb"planted\d", content)]
+
+
+@pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="one core needs no workers")
+def test_a_long_job_shared_among_workers_gives_the_site_of_one_process(cli):
+    runs = [entry(at / 40, error="Disk full" if at % 97 < 2 else "", runId=at) for at in range(2200)]
+    write("later.json", runs[100:])
+    write("earlier.json", [*runs[:100], entry(3, "stock")])
+    announcing = "from reportgen import cli; cli.publishing.progress = lambda label, *_: print(label); cli.run()"
+    cli(*BUILD, "earlier.json")
+    shared = subprocess.run([sys.executable, "-c", announcing, *BUILD, "later.json"], capture_output=True, check=True)
+    assert b"Writing long jobs' pages" in shared.stdout
+    with patch("reportgen.publish.site.usable_cores", return_value=1):
+        cli(*BUILD, "earlier.json", "later.json", "--history", "clean.db", "--out", "clean")
+    assert files_of("site") == files_of("clean")
+
+
+@given(st.lists(st.integers(1, 500)), st.integers(1, 300))
+def test_batches_keep_every_item_in_order_and_only_a_lone_one_passes_the_limit(weights, most):
+    batches = in_batches(weights, int, most=most)
+    assert [weight for batch in batches for weight in batch] == weights
+    assert all(len(batch) == 1 or 0 < sum(batch) <= most for batch in batches)
