@@ -17,6 +17,8 @@ _SECRET_NAME = (
 _QUOTED = (
     r"""\\"(?:[^\\]|\\[^"])*+(?:\\")?|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.|'')*+'?|&quot;[^&]*+|\{(?:[^}]|\}\})*+\}?"""
 )
+# In a sentence, a secret is told from a word or an error code by a digit, or by a symbol inside it.
+_NO_WORD = r"""(?!(?-i:[A-Z]{2,10}[-_]\d{3,6}\b)|[("'\[])(?=\S{0,80}?(?:\d|[!#$%&*+@^]\w))\S{5,200}[^\s.,;:)"']"""
 _ASSIGNMENT = re.compile(
     rf"""(?P<name>{_SECRET_NAME}|(?<=[?&])code|(?<=[?&;])key)"""
     rf"""(?P<sign>(?P<closed>\\?["']|&quot;|\])?[ \t]{{0,8}}(?:=>|:=|=|:|%3D)[ \t]{{0,8}})"""
@@ -45,6 +47,8 @@ _SECRETS = [
         r"(?P<keep>\bsqlplus (?:-\w{1,10} )?[\w$#]{1,100}/)[^\s@]++",
         r"(?P<keep>\w:)[^\s:]{1,200}?(?=@tcp\()",
         r"(?P<keep>\bpassword )\[[^\]\n]{1,200}\]",
+        rf"(?P<keep>{_SECRET_NAME} (?:is|was):? )(?:{_QUOTED}|{_NO_WORD})",
+        rf"(?P<keep>\bpass(?:word|phrase) ){_NO_WORD}",
         r"(?P<keep>hooks\.slack\.com/services/)[\w/]++",
     )
 ]

@@ -31,6 +31,9 @@ SECRET = "invented9value"
         "load --password %s --all",
         "sqlplus etl/%s@hr",
         "$$db_password=%s",
+        "Login refused; the password is %s.",
+        "the API key was %s, and has expired",
+        "cannot log in as etl with password %s (attempt 2)",
         "password=%s: the password has expired; ask for another",
     ],
 )
@@ -66,6 +69,11 @@ def test_a_private_key_goes():
         "Done. PASS=20 WARN=0",
         "https://example.com:8443/help?mail=ana@example.com",
         "bypass=true",
+        "The password is incorrect!",
+        "the password is case-sensitive",
+        "the password was 90 days old",
+        "invalid username/password ORA-01017",
+        "password authentication failed for user etl2",
     ],
 )
 def test_ordinary_text_stays_whole(text):
@@ -96,7 +104,9 @@ def test_no_part_of_an_export_lets_a_secret_through(read, content):
     assert (SECRET in said, MASK in said) == (False, True)
 
 
-@pytest.mark.parametrize("piece", ['password="', "://a:", "pwd={", "<password>", "eyJaaaaaaaaa.", "token ", " "])
+@pytest.mark.parametrize(
+    "piece", ['password="', "://a:", "pwd={", "<password>", "eyJaaaaaaaaa.", "token ", "password is ", " "]
+)
 def test_a_long_message_is_cleaned_to_its_end(piece):
     """A pattern that took quadratic time would not get there."""
     assert SECRET not in clean(piece * (100_000 // len(piece)) + f"\n password={SECRET}")
