@@ -53,7 +53,8 @@ def summarise_runs(
             from reportgen.summary.page import as_html, as_pdf
 
             templates = Templates(config)
-            rendered["html"] = as_html(summary, templates).encode()
+            if "html" in formats:
+                rendered["html"] = as_html(summary, templates).encode()
             try:
                 if "pdf" in formats:
                     rendered["pdf"], notice = as_pdf(summary, templates, timelines(history, config), window)

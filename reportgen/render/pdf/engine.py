@@ -1,5 +1,6 @@
 """From a template to a PDF/A-3 file. WeasyPrint is imported here and nowhere else, and only when it is needed."""
 
+import gc
 import hashlib
 import io
 import platform
@@ -183,6 +184,17 @@ class Paper:
         return len(self._listings), self._listings[-1]
 
     def pdf(self) -> Pdf:
+        content, pages = self._laid_out()
+        gc.collect(0)  # a layout is all cycles, and is quickest to free now, before the next one is built around it
+        if self._listings:
+            from reportgen.render.pdf.drawing import drawn_onto
+
+            placed = [(pages[f"listing-{number}"], listing) for number, listing in enumerate(self._listings, start=1)]
+            content = drawn_onto(content, placed, self._size)
+        return Pdf(content, self.notice)
+
+    def _laid_out(self) -> tuple[bytes, dict[str, int]]:
+        """WeasyPrint's file, and the page of each anchor in it."""
         stylesheet, font_config, fetcher = _toolkit(self._stylesheet + (_UNNUMBERED if self._listings else ""))
         weasyprint = _weasyprint()
         attachments = [
@@ -206,12 +218,5 @@ class Paper:
             "uncompressed_pdf": bool(self._listings),  # it is compressed, and faster, when saved with them
         }
         document = weasyprint.HTML(string=self._html, url_fetcher=fetcher).render(font_config=font_config, **options)
-        content = document.write_pdf(**options)
-        if self._listings:
-            from reportgen.render.pdf.drawing import drawn_onto
-
-            pages = {anchor: number for number, page in enumerate(document.pages) for anchor in page.anchors}
-            del document
-            placed = [(pages[f"listing-{number}"], listing) for number, listing in enumerate(self._listings, start=1)]
-            content = drawn_onto(content, placed, self._size)
-        return Pdf(content, self.notice)
+        pages = {anchor: number for number, page in enumerate(document.pages) for anchor in page.anchors}
+        return document.write_pdf(**options), pages
