@@ -13,7 +13,7 @@ from reportgen.audit.population import Member, Population, Request, gather
 from reportgen.history.intake import ExportPath
 from reportgen.history.store import History
 from reportgen.phrases import counted, listed
-from reportgen.render.originals import originals_of
+from reportgen.render.originals import Originals
 from reportgen.render.pdf.engine import PRINTED_ROWS, Paper, Pdf
 from reportgen.render.pdf.evidence import Period, evidence
 from reportgen.render.run_view import RunView
@@ -55,10 +55,9 @@ def result_of(population: Population) -> Result:
         )
     of_runs = f"Of {counted(len(real), 'production run')}"
     if exceptions:
-        failed = sum(member.brief.failure is not None for member in exceptions)
-        found = f"{of_runs}, {failed:,} failed and {len(exceptions) - failed:,} more needed attention."
-        if restarted := sum(member.brief.restart is not None for member in exceptions):
-            found += f" Of those, {restarted:,} had a restart, and the counts below give the final verdict."
+        verdicts = Counter("restarted" if each.brief.restart else each.brief.verdict for each in exceptions)
+        kinds = {"failed": "failed", "attention": "needed attention", "restarted": "failed and then restarted"}
+        found = f"{of_runs}, {listed([f'{verdicts[kind]:,} {did}' for kind, did in kinds.items() if verdicts[kind]])}."
         if still_open:
             return Result(
                 "failed",
@@ -136,7 +135,7 @@ def make_pack(
     period = Period(
         start=clock.local(population.start), end=clock.local(population.end), filtered=any(filters.values())
     )
-    originals = originals_of(population.inputs, attach)
+    originals = Originals(attach).of(population.inputs)
     attached = evidence(
         "audit", runs, runs_listing(runs), population.inputs, config, period=period, originals=originals
     )

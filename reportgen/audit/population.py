@@ -42,7 +42,7 @@ class Member(NamedTuple):
     position: int
     brief: Brief
     data: dict[str, Any]  # as `run_data` gives it
-    noun: str
+    measure: str
     error: str
     unexplained: int  # net, so that it adds up with the explained difference
     followed_by: Brief | None  # for an exception: the run that recovered it, or the next that was ok
@@ -162,7 +162,7 @@ def _members(timeline: Timeline, start: float, end: float, now: float, notes: Jo
                     position,
                     _within(brief, start, end),
                     run_data(assessment, with_units=False),
-                    timeline.source.noun,
+                    timeline.source.measure,
                     assessment.error,
                     sum(assessment.unexplained_gaps),
                     followed_by=recoveries.get(brief.incident or brief.recovers) if brief.failure else next_ok,

@@ -121,9 +121,8 @@ def control_totals(members: Sequence[Member]) -> list[tuple[str, Table]]:
     """A table for each thing counted, since rows, events and files are never added together."""
     by_noun: dict[str, dict[str, list[Member]]] = {}
     for member in members:
-        if any(key in member.data["counts"] for key in (*_FLOW, *_FILES)) or member.noun == "row":
-            noun = "row" if member.noun == "record" else member.noun
-            by_noun.setdefault(noun, {}).setdefault(
+        if any(key in member.data["counts"] for key in (*_FLOW, *_FILES)) or member.measure == "row":
+            by_noun.setdefault(member.measure, {}).setdefault(
                 member.profile.title + (" (tests)" if member.brief.test else ""), []
             ).append(member)
     tables = []

@@ -74,6 +74,8 @@ def build(
     )
     intake, site = built.intake, built.site
     tell([*intake.notices, *site.notices], intake.problems)
+    if intake.problems:
+        warn("If a file was given by mistake, `reportgen history forget NAME` takes it off the site.")
     if site.pdf_error:
         warn(site.pdf_error)
     tests = f", {site.test_jobs:,} of them only designers' tests" if site.test_jobs else ""

@@ -70,6 +70,11 @@ def open_bytes(given: Given) -> IO[bytes]:
     return given.path.open("rb") if given.content is None else io.BytesIO(given.content)
 
 
+def rereadable(given: Given, content: bytes) -> Given:
+    """A pipe gives its bytes once, so they are kept."""
+    return given if given.content is not None or given.path.is_file() else given._replace(content=content)
+
+
 def read_bytes(given: Given) -> bytes:
     if given.content is not None:
         return given.content

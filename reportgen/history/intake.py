@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from reportgen.config import Config, ReadOptions
 from reportgen.exports.faults import BadFile, NotAnExport
-from reportgen.exports.files import Given, discover, read_bytes, zip_members
+from reportgen.exports.files import Given, discover, read_bytes, rereadable, zip_members
 from reportgen.history.dump import is_dump, restore
 from reportgen.history.identity import seconds
 from reportgen.history.store import History, Packed, pack
@@ -87,8 +87,7 @@ def take_in(
             continue
         if sha256 in waiting:  # a copy: reading it after its twin adds its name
             _read_all(history, waiting, config, intake, progress)
-        if given.content is None and not given.path.is_file():  # a pipe gives its bytes once
-            given = given._replace(content=content)
+        given = rereadable(given, content)
         waiting[sha256] = _Waiting(given, len(content), options)
         held += len(given.content or b"")
         if held > _HELD_BYTES:

@@ -15,7 +15,7 @@ from reportgen.errors import PdfUnavailable
 from reportgen.history.intake import ExportPath
 from reportgen.history.store import History, open_for_worker
 from reportgen.render.files import key_mark, slug, write_whole
-from reportgen.render.originals import originals_of
+from reportgen.render.originals import Originals
 from reportgen.render.pdf.signing import Certificate, sign
 from reportgen.render.run_files import run_html, run_paper
 from reportgen.render.run_view import RunView
@@ -76,6 +76,7 @@ class _Writer:
     templates: Templates
     notes: Sequence[Note]
     options: ReportOptions
+    originals: Originals
     unread: Sequence[str]
 
     def __call__(self, task: _Task) -> Reports:
@@ -96,7 +97,7 @@ class _Writer:
 
     def _pdf(self, view: RunView, path: Path, done: Reports) -> None:
         options = self.options
-        originals = originals_of([origin.export for origin in view.provenance.origins], options.attach)
+        originals = self.originals.of(origin.export for origin in view.provenance.origins)
         paper = run_paper(view, self.templates, all_rows=options.all_rows, originals=originals)
         if options.certificate or not paper.is_at(path):
             try:
@@ -130,7 +131,8 @@ def write_reports(
         size = max(_RUNS_A_TASK, len(timeline) // 50)  # each task opens the job's whole index
         tasks += [_Task(timeline.profile, positions[start : start + size]) for start in range(0, len(positions), size)]
     total = sum(len(task.positions) for task in tasks)
-    writer = _Writer(history.path, prepare_cache(history.path), out, templates, notes, options, unread)
+    originals = Originals(options.attach)
+    writer = _Writer(history.path, prepare_cache(history.path), out, templates, notes, options, originals, unread)
     reports = Reports(notices=unmatched(wanted.selection, history, templates.config))
     for done in spread(writer, tasks, parallel=total > (2 if "pdf" in options.formats else WORTH_WORKERS_RUNS)):
         reports.files += done.files

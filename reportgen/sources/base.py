@@ -104,3 +104,8 @@ class Source:
     checks: Callable[[Run, JobSettings], Iterable[Finding]] | None = None
     rerun: Callable[[Run], Sequence[Unit]] | None = None
     rerun_title: str = ""
+
+    @property
+    def measure(self) -> str:
+        """Counts of one measure may be added across sources. A record is a row by another name."""
+        return "row" if self.noun == "record" else self.noun

@@ -260,7 +260,7 @@ def summarise(
             if known := {
                 key: count for key, count in brief.counts.items() if count is not None and not brief.continuous
             }:
-                moved.setdefault(f"{timeline.source.noun}s".replace("records", "rows"), Counter()).update(known)
+                moved.setdefault(f"{timeline.source.measure}s", Counter()).update(known)
         if review.briefs or found:
             last = review.real[-1].duration if review.real else None
             jobs.append(

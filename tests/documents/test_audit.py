@@ -77,7 +77,7 @@ def test_page_one_gives_the_result_the_counts_and_the_open_exceptions():
     page = pdf_pages("pack.pdf")[0]
     for said in (
         "2 exceptions are open",
-        "Of 6 production runs, 2 failed and 1 more needed attention",
+        "Of 6 production runs, 2 failed and 1 needed attention",
         "11 records read = 7 runs reported + 1 repeat + 2 filtered out + 1 unreadable",
         "1 export could not be read in full, 2 expected runs are missing and 1 run number is in no export",
         "Host is down",

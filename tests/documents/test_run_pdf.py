@@ -3,6 +3,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -133,6 +134,15 @@ def test_originals_are_attached_only_on_request(cli):
     cli(*REPORT, export, "--attach-exports", "in")
     assert export.read_bytes() in attachments(only("out/*.pdf")).values()
     cli("verify", only("out/*.pdf"))
+
+
+def test_each_report_gets_only_its_own_originals_even_from_a_zip(cli):
+    exports = [write(f"in/{job}.json", [entry(0, job)]) for job in ("orders", "stock")]
+    cli(*REPORT, "in", "--attach-exports", shutil.make_archive("kept", "zip", "in"))
+    for export in exports:
+        attached = attachments(only(f"out/{export.stem}_*.pdf")).values()
+        assert [each for each in exports if each.read_bytes() in attached] == [export]
+    assert "have changed: stock.json" in cli(*REPORT, "in", "--attach-exports", exports[0], exit_code=2).stderr
 
 
 def test_a_pdf_fetches_nothing(cli):

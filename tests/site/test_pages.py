@@ -118,6 +118,7 @@ def test_a_failure_that_a_restart_overwrote_stays_an_incident_and_an_exception(c
     assert (
         "1 exception, none open" in cli("audit", "--from", "2026-12-27", "--to", "2026-12-27", "--out", "a.pdf").stdout
     )
+    assert "Of 1 production run, 1 failed and then restarted." in pdf_pages("a.pdf")[0]
     assert "Failed A restart, 2026-12-27 09:46 5h 32m An earlier export said Failed" in " ".join(pdf_pages("a.pdf"))
     assert_links_work("site")
 
