@@ -1,16 +1,18 @@
 """What really happened in one run: its totals, findings and verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from reportgen.analysis.checks import Subject, check, find_gaps
-from reportgen.config import JobSettings
+from reportgen.analysis.profiles import profiles
+from reportgen.config import Config, JobSettings
 from reportgen.exports.labels import plain
-from reportgen.history.store import Origin, StoredRun, Version
+from reportgen.history.store import History, Origin, StoredRun, Version
 from reportgen.metrics import Totals, duration_of, severity, walk, with_sums
 from reportgen.model import ACTIVE, Counts, Finding, Run, Unit, Verdict
 from reportgen.sources.base import Source
+from reportgen.sources.registry import source_named
 
 _LEVEL_ORDER = {"error": 0, "warning": 1, "info": 2}
 _STATE_REASONS = {
@@ -145,6 +147,14 @@ def assess(stored: StoredRun, source: Source, settings: JobSettings) -> Assessme
         rerun=tuple(unit.name for unit in source.rerun(judged)) if source.rerun else (),
         duration=duration_of(run),
     )
+
+
+def each_alone(history: History, config: Config) -> Iterator[Assessment]:
+    """Every run in history, judged by its own facts only."""
+    for profile in profiles(history, config):
+        source = source_named(profile.job.source, config)
+        for entry in history.entries(profile.job):
+            yield assess(history.load(entry.key), source, profile.settings)
 
 
 def _needs_attention(unit: Unit, in_gap: set[str]) -> bool:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from pydantic_core import to_json
 
-from reportgen.analysis.assessment import Assessment, assess
+from reportgen.analysis.assessment import Assessment, each_alone
 from reportgen.analysis.contract import run_data
-from reportgen.analysis.profiles import profiles
 from reportgen.config import Config, ReadOptions
 from reportgen.errors import InputRefused
 from reportgen.exports.documents import open_document
@@ -18,7 +17,6 @@ from reportgen.history.intake import ExportPath, contents_of, take_in
 from reportgen.history.store import open_history
 from reportgen.model import Export, Problem
 from reportgen.sources.reading import stem_of
-from reportgen.sources.registry import source_named
 from reportgen.workers import Progress, no_progress
 
 
@@ -41,12 +39,7 @@ def read_exports(
     config = config or Config()
     with open_history(None) as history:
         intake = take_in(history, exports, config, options, progress)
-        runs = [
-            assess(history.load(entry.key), source_named(profile.job.source, config), profile.settings)
-            for profile in profiles(history, config)
-            for entry in history.entries(profile.job)
-        ]
-    runs.sort(key=lambda run: (seconds(run.time), run.key))
+        runs = sorted(each_alone(history, config), key=lambda run: (seconds(run.time), run.key))
     return Inspected(runs, list(intake.exports.values()), intake.problems, intake.notices)
 
 

@@ -14,13 +14,13 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from reportgen.analysis.assessment import each_alone
 from reportgen.analysis.contract import run_data
-from reportgen.analysis.review import timelines
 from reportgen.config import Config, ReadOptions
 from reportgen.errors import UsageError
 from reportgen.exports.faults import MAX_FIELD_CHARACTERS
 from reportgen.exports.files import Given
-from reportgen.history.intake import ExportPath, contents_of, take_in
+from reportgen.history.intake import ExportPath, Intake, add_contents, contents_of
 from reportgen.history.store import open_history
 from reportgen.phrases import counted, listed
 from reportgen.render.pdf.evidence import FACTS, LISTING, MANIFEST, Manifest, report_id, totals_of
@@ -164,7 +164,8 @@ def _check_exports(
     except ValidationError:
         found.differences.append("The manifest's options and mappings are not valid.")
         return
-    with open_history(None) as history:
+
+    def cited() -> Iterator[tuple[Given, bytes, ReadOptions]]:
         for given, content in contents_of(exports):
             sha256 = hashlib.sha256(content).hexdigest()
             if sha256 not in wanted:
@@ -173,7 +174,10 @@ def _check_exports(
                 matched.add(sha256)
                 # Under its name at the time, since a session log is known by that.
                 named = Given(given.path.parent / Path(wanted[sha256].name).name, content=content)
-                take_in(history, [named], config, options[sha256])
+                yield named, content, options[sha256]
+
+    with open_history(None) as history:
+        add_contents(history, cited(), config, Intake())
         absent = [each for sha256, each in wanted.items() if sha256 not in matched and each.size]
         found.expect(
             [f"The export {each.name} {'was changed' if each.name in names else 'is missing'}." for each in absent],
@@ -182,11 +186,7 @@ def _check_exports(
         if absent or runs is None:
             found.not_proved.append("That the facts are what the exports said: they were not read again.")
             return
-        again = [
-            to_jsonable_python(run_data(timeline.assess_alone(position), with_units=False))
-            for timeline in timelines(history, config)
-            for position in range(len(timeline))
-        ]
+        again = [to_jsonable_python(run_data(run, with_units=False)) for run in each_alone(history, config)]
     found.expect(
         list(_fact_differences(manifest, runs, again)),
         "Read again, the exports give the same runs, statuses, times and counts.",
@@ -202,13 +202,13 @@ def _fact_differences(manifest: Manifest, reported: list[dict[str, Any]], again:
     def label(run: dict[str, Any]) -> str:
         return f"{run.get('job')} {run.get('id') or run.get('started')}"
 
-    unsupported = Counter(map(facts, reported)) - Counter(map(facts, again))
+    said, found = Counter(map(facts, reported)), Counter(map(facts, again))
+    unsupported = said - found
     if unsupported:
         names = listed([label(run) for run in reported if facts(run) in unsupported], 10)
         yield f"The exports do not give these runs as reported: {names}."
-    if (period := manifest.period) and not unsupported:
+    if (period := manifest.period) and not unsupported and (unreported := found - said):
         jobs = {(run["source"], run["job"]) for run in reported}
-        unreported = Counter(map(facts, again)) - Counter(map(facts, reported))
         left_out = [
             label(run)
             for run in again

@@ -76,11 +76,24 @@ def take_in(
     overrides = overrides or ReadOptions()
     check_source_names(config, overrides.source)
     intake = Intake()
+    contents = _contents(history, _files(paths, _own_paths(config)), intake)
+    exports = ((given, content, config.options_for(given.path, overrides)) for given, content in contents)
+    add_contents(history, exports, config, intake, progress)
+    return intake
+
+
+def add_contents(
+    history: History,
+    exports: Iterable[tuple[Given, bytes, ReadOptions]],
+    config: Config,
+    intake: Intake,
+    progress: Progress = no_progress,
+) -> None:
+    """`take_in`, for exports whose bytes and options are at hand."""
     waiting: dict[str, _Waiting] = {}
     held = 0
-    for given, content in _contents(history, _files(paths, _own_paths(config)), intake):
+    for given, content, options in exports:
         sha256 = hashlib.sha256(content).hexdigest()
-        options = config.options_for(given.path, overrides)
         known = history.export(sha256)
         if known and known.fingerprint == fingerprint(given.path.absolute(), options, config):
             intake.note(given, known)
@@ -96,7 +109,6 @@ def take_in(
     _read_all(history, waiting, config, intake, progress)
     _date_the_unreadable(history, intake)
     history.regroup()
-    return intake
 
 
 def _date_the_unreadable(history: History, intake: Intake) -> None:

@@ -29,7 +29,8 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.TextIOWrapper(content, encoding="utf-8-sig", newline="")
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    # Most cells are empty or counts, and a listing may have millions.
+    writer.writerows([_cell(cell) if cell and type(cell) is not int else cell for cell in row] for row in rows)
     text.flush()
     return content.getvalue()
 
