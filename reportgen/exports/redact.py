@@ -17,8 +17,13 @@ _SECRET_NAME = (
 _QUOTED = (
     r"""\\"(?:[^\\]|\\[^"])*+(?:\\")?|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.|'')*+'?|&quot;[^&]*+|\{(?:[^}]|\}\})*+\}?"""
 )
-# In a sentence, a secret is told from a word or an error code by a digit, or by a symbol inside it.
-_NO_WORD = r"""(?!(?-i:[A-Z]{2,10}[-_]\d{3,6}\b)|[("'\[])(?=\S{0,80}?(?:\d|[!#$%&*+@^]\w))\S{5,200}[^\s.,;:)"']"""
+# Names pass through here too, and two that were masked alike would be one, so only a whole clause is taken for this.
+_CLAUSE = (
+    r"(?:pass(?:word|phrase|code)|secret|(?:api|access|auth|bearer) (?:key|token))"
+    r"(?: (?:for|of)(?: \S{1,60}){1,3}?)? (?:is|was):?[ \t]{1,8}+"
+)
+# It is told from a word by a digit or a symbol, and ends with its sentence or its JSON string.
+_NO_WORD = r"""(?=[^\s"']{0,80}?(?:\d|[!#$%&*+@^_]\w))(?:(?!\\?["'][,}\]]|[.,;:)]?(?:\s|$))\S){4,}+"""
 _ASSIGNMENT = re.compile(
     rf"""(?P<name>{_SECRET_NAME}|(?<=[?&])code|(?<=[?&;])key)"""
     rf"""(?P<sign>(?P<closed>\\?["']|&quot;|\])?[ \t]{{0,8}}(?:=>|:=|=|:|%3D)[ \t]{{0,8}})"""
@@ -39,7 +44,7 @@ _SECRETS = [
         r"""(?:(?:basic|bearer|digest|token|negotiate|ntlm|apikey) )?+)(?!(?:failed|denied|the|user)\b)[^\s"'\\]++""",
         r"(?P<keep>\bbearer )(?=[\w.~+/=-]{0,60}[\d_.-][\w])[\w.~+/=-]{8,}+",
         r"(?P<keep>\bcookie: ?)[\w.-]{1,80}=[^\n\"']++",
-        rf"(?P<keep>(?:identified by|\bwith password|\bpassword(?= ')) )(?:{_QUOTED})",
+        rf"(?P<keep>(?:identified by|\bwith password|\bpassword(?= '| \"\w)) )(?:{_QUOTED})",
         rf"(?P<keep>(?<!\S)--[a-z-]{{0,20}}{_SECRET_NAME} )(?:{_QUOTED}|[^\s-]\S*+)",
         r"(?P<keep>\bcurl [^\n]{0,200}?(?:-u|--user) [^\s:]{1,100}:)\S++",
         rf"(?P<keep><[\w:]{{0,30}}{_SECRET_NAME}>)[^<]++(?=</)",
@@ -47,8 +52,7 @@ _SECRETS = [
         r"(?P<keep>\bsqlplus (?:-\w{1,10} )?[\w$#]{1,100}/)[^\s@]++",
         r"(?P<keep>\w:)[^\s:]{1,200}?(?=@tcp\()",
         r"(?P<keep>\bpassword )\[[^\]\n]{1,200}\]",
-        rf"(?P<keep>{_SECRET_NAME} (?:is|was):? )(?:{_QUOTED}|{_NO_WORD})",
-        rf"(?P<keep>\bpass(?:word|phrase) ){_NO_WORD}",
+        rf"(?P<keep>{_CLAUSE})(?:{_QUOTED}|{_NO_WORD})",
         r"(?P<keep>hooks\.slack\.com/services/)[\w/]++",
     )
 ]

@@ -10,6 +10,7 @@ from functools import lru_cache
 from reportgen.config import JobSettings
 from reportgen.exports.labels import plain
 from reportgen.exports.records import Fields, Record
+from reportgen.exports.redact import MASK
 from reportgen.metrics import Totals, duration_of, reach_of
 from reportgen.model import ACTIVE, Counts, Finding, Run, Stage, Unit
 from reportgen.phrases import counted, duration, listed, number
@@ -51,17 +52,20 @@ _API_RUN = Fields(
 
 
 def _read_console(record: Record, draft: Draft) -> Facts:
-    def event(row: Record) -> tuple[str, Stage, int | None, dict[str, str]]:
+    def event(row: Record) -> tuple[tuple[str, str], Stage, int | None, dict[str, str]]:
         facts = draft.outcome(row, _EVENT)
         if facts["state"] == "stopped" and plain(facts["status"]) == "interrupted":
             facts["state"] = "failed"
         facts["name"] = row.text("Transfer Type") or "Transfer"
         stage = Stage.of(facts)
-        return row.required(_EVENT.name), stage, row.count("File size|Size"), row.properties(_EVENT, unknown_too=True)
+        name = row.required(_EVENT.name)
+        # Redaction may make two names alike, and the later file would then hide the earlier one's failure.
+        file = name, str(row.raw(_EVENT.name)).strip() if MASK in name else ""
+        return file, stage, row.count("File size|Size"), row.properties(_EVENT, unknown_too=True)
 
-    files: dict[str, tuple[list[Stage], Counts, dict[str, str]]] = {}
-    for name, stage, size, properties in draft.each(_EVENTS, event):
-        stages, counts, known = files.setdefault(name, ([], {"bytes": None}, properties))
+    files: dict[tuple[str, str], tuple[list[Stage], Counts, dict[str, str]]] = {}
+    for file, stage, size, properties in draft.each(_EVENTS, event):
+        stages, counts, known = files.setdefault(file, ([], {"bytes": None}, properties))
         if stage not in stages[-8:]:
             stages.append(stage)
         if size is not None and (counts["bytes"] is None or stage.state == "succeeded"):
@@ -69,7 +73,7 @@ def _read_console(record: Record, draft: Draft) -> Facts:
         known.update(properties)
     units = [
         Unit.of({"name": name, "kind": "file", "counts": counts, "properties": properties, **_outcome(stages)})
-        for name, (stages, counts, properties) in files.items()
+        for (name, _), (stages, counts, properties) in files.items()
     ]
     return {"units": units}
 

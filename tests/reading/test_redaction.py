@@ -2,7 +2,7 @@ import json
 
 import pytest
 from reading.invented import FILES, HEVO_HEADER, PAGES, SESSION_LOG, changed, hevo_job
-from support import entry
+from support import entry, file_run
 
 from reportgen.exports.redact import MASK, clean
 
@@ -33,7 +33,8 @@ SECRET = "invented9value"
         "$$db_password=%s",
         "Login refused; the password is %s.",
         "the API key was %s, and has expired",
-        "cannot log in as etl with password %s (attempt 2)",
+        "The password for user etl is  %s (attempt 2)",
+        '{"message":"the password is %s","code":5}',
         "password=%s: the password has expired; ask for another",
     ],
 )
@@ -47,6 +48,20 @@ def test_a_secret_goes_and_the_rest_stays(template):
 )
 def test_a_well_known_token_goes_wherever_it_is(secret):
     assert clean(f"refused {secret} at login") == f"refused {MASK} at login"
+
+
+@pytest.mark.parametrize("secret", ["p@ss", "WINTER-2026", "my_own_word", '"two words"'])
+def test_a_password_in_a_sentence_goes(secret):
+    assert clean(f"The password is {secret}. Try again.") == f"The password is {MASK}. Try again."
+
+
+def test_files_whose_names_are_masked_alike_stay_apart(read):
+    [run] = read(file_run([("session_id=1/a.csv", "Failed", ""), ("session_id=2/a.csv", "Success", "")]))["runs"]
+    assert [(unit["name"], unit["state"]) for unit in run["units"]] == [
+        (f"session_id={MASK}", "failed"),
+        (f"session_id={MASK}", "succeeded"),
+    ]
+    assert run["verdict"] == "attention"
 
 
 def test_cookies_go():
@@ -70,6 +85,10 @@ def test_a_private_key_goes():
         "https://example.com:8443/help?mail=ana@example.com",
         "bypass=true",
         "The password is incorrect!",
+        "Password resets_2026-11-01.csv",
+        "bad password SQL30082N reason 24",
+        "Unexpected token was '<' at position 0",
+        "The first pass was 1500ms",
         "the password is case-sensitive",
         "the password was 90 days old",
         "invalid username/password ORA-01017",
