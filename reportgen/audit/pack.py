@@ -55,7 +55,8 @@ def result_of(population: Population) -> Result:
         )
     of_runs = f"Of {counted(len(real), 'production run')}"
     if exceptions:
-        verdicts = Counter("restarted" if each.brief.restart else each.brief.verdict for each in exceptions)
+        verdicts = Counter[str](member.brief.verdict for member in exceptions)
+        verdicts["restarted"] = len(exceptions) - verdicts["failed"] - verdicts["attention"]
         kinds = {"failed": "failed", "attention": "needed attention", "restarted": "failed and then restarted"}
         found = f"{of_runs}, {listed([f'{verdicts[kind]:,} {did}' for kind, did in kinds.items() if verdicts[kind]])}."
         if still_open:

@@ -51,8 +51,8 @@ class Member(NamedTuple):
 
     @property
     def exception(self) -> Brief | None:
-        """The run as it stood when it failed or needed attention."""
-        return self.brief.failure or (self.brief if self.brief.real and self.brief.verdict == "attention" else None)
+        """The run as it stands if it needs attention, else as it stood when it failed."""
+        return self.brief if self.brief.real and self.brief.verdict == "attention" else self.brief.failure
 
     @property
     def difference(self) -> int | None:
@@ -156,6 +156,8 @@ def _members(timeline: Timeline, start: float, end: float, now: float, notes: Jo
             recoveries[brief.recovers] = brief
         if brief.time < end and (brief.time >= start or (brief.continuous and brief.heard >= start)):
             assessment = timeline.assessment(position)
+            # A restart that leaves the run needing attention has put nothing right.
+            by_recovery = brief.failure and brief.verdict != "attention"
             members.append(
                 Member(
                     timeline.profile,
@@ -165,7 +167,7 @@ def _members(timeline: Timeline, start: float, end: float, now: float, notes: Jo
                     timeline.source.measure,
                     assessment.error,
                     sum(assessment.unexplained_gaps),
-                    followed_by=recoveries.get(brief.incident or brief.recovers) if brief.failure else next_ok,
+                    followed_by=recoveries.get(brief.incident or brief.recovers) if by_recovery else next_ok,
                     notes=notes.on_run(brief),
                     reaches_outside=brief.continuous and (brief.time < start or brief.heard >= end),
                 )

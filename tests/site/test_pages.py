@@ -123,6 +123,16 @@ def test_a_failure_that_a_restart_overwrote_stays_an_incident_and_an_exception(c
     assert_links_work("site")
 
 
+def test_a_restart_that_rejects_rows_leaves_its_exception_open(cli):
+    failed, restarted = sorted((SAMPLES / "informatica-mass-ingestion").iterdir())
+    cli(
+        *BUILD, failed, write("restarted.csv", restarted.read_text().replace("208114,0,208114,0", "208114,0,208100,14"))
+    )
+    said = cli("audit", "--from", "2026-12-27", "--to", "2026-12-27", "--out", "a.pdf").stdout
+    assert "1 exception is open. Of 1 production run, 1 needed attention." in said
+    assert "An earlier export said Failed" in " ".join(pdf_pages("a.pdf"))
+
+
 def test_a_run_dated_in_the_future_does_not_make_old_data_fresh(cli):
     cli(*BUILD, write("log.json", [entry(0), entry(13000, "mistyped")]))
     assert (status()["stale"], status()["data_as_of"]) == (True, "2026-11-01T02:00:00Z")
