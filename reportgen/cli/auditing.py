@@ -58,6 +58,7 @@ def audit(
     from reportgen.audit.population import Request
 
     options.check_days(first, last)
+    options.check_output(out, attach)
     config = options.settings(config_path, history, paper, timezone=timezone)
     request = Request(
         first.date(), last.date(), options.moment(now, config), Selection(jobs, sources, groups), sample, seed

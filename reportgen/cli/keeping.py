@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from reportgen.cli import options
-from reportgen.cli.terminal import emit, finish, progress, say, tell
+from reportgen.cli.terminal import emit, finish, progress, say, tell, tell_how_to_forget
 from reportgen.errors import UsageError
 from reportgen.phrases import counted, listed
 
@@ -37,7 +37,7 @@ def init(path: Path) -> None:
     if path.exists():
         raise UsageError(f"{path} exists already, and was left as it is.")
     write_whole(path, (BUILT_IN / "reportgen.toml").read_bytes())
-    say(f"Open {path}")
+    say(f"Wrote {path}. Every setting in it is optional.")
 
 
 @click.group()
@@ -51,7 +51,7 @@ def history() -> None:
 
 
 @history.command()
-@click.option("--out", type=options.FILE, help="Write this file, whole or not at all. [default: standard output]")
+@click.option("--out", type=options.FILE, help="Write this file, gzipped if it ends in .gz. [default: standard output]")
 @options.history
 @options.config
 def export(out: Path | None, history: Path | None, config_path: Path | None) -> None:
@@ -62,13 +62,15 @@ def export(out: Path | None, history: Path | None, config_path: Path | None) -> 
       reportgen history export --out history.jsonl
     """
     from reportgen.api.stored import stored_history
-    from reportgen.history.dump import dump_lines
+    from reportgen.history.dump import dump_lines, gzipped
     from reportgen.render.files import write_whole
 
+    if out:
+        options.check_output(out)
     with stored_history(options.settings(config_path, history), progress) as stored:
         lines = (line + b"\n" for line in dump_lines(stored))
         if out:
-            write_whole(out, lines)
+            write_whole(out, gzipped(lines) if out.suffix.lower() == ".gz" else lines)
             say(f"Wrote {out}")
         else:
             for line in lines:
@@ -99,7 +101,9 @@ def import_(exports: tuple[str, ...], history: Path | None, config_path: Path | 
         intake = take_in(stored, paths, config, given, progress)
         stored.commit()
     tell(intake.notices, intake.problems)
-    say(f"Took {counted(len(intake.exports), 'export')} into {config.history}.")
+    tell_how_to_forget([intake.exports[sha256] for sha256 in sorted(intake.unreadable_now)])
+    taken = sum(bool(export.sources or not export.problems) for export in intake.exports.values())
+    say(f"Took {counted(taken, 'export')} into {config.history}.")
     finish(unread=bool(intake.problems))
 
 
@@ -122,7 +126,7 @@ def forget(export: str, history: Path | None, config_path: Path | None) -> None:
         found = [
             each
             for each in stored.exports()
-            if export in each.names or (len(export) > 7 and each.sha256.startswith(export))
+            if Path(export).name in each.names or (len(export) > 7 and each.sha256.startswith(export))
         ]
         if len(found) != 1:
             choices = f" Name one by its hash: {listed([each.sha256[:12] for each in found], 10)}." if found else ""

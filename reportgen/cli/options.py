@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -121,6 +122,20 @@ def export_paths(names: Sequence[str]) -> list["ExportPath"]:
         except BadFile as fault:
             raise InputRefused(f"standard input: {fault}") from None
     return paths
+
+
+def check_output(path: Path, exports: Sequence[str] = ()) -> None:
+    """A slip in --out must not cost a history or an export."""
+    from reportgen.exports.files import is_database
+
+    with suppress(OSError):  # writing it will say what is wrong
+        if not path.is_file():
+            return
+        with path.open("rb") as file:
+            if is_database(file.read(16)):
+                raise UsageError(f"--out: {path} is a history or another database, and was left as it is.")
+        if any(Path(name).is_file() and path.samefile(name) for name in exports):
+            raise UsageError(f"--out: {path} is one of the exports, and was left as it is.")
 
 
 def moment(text: str | None, config: "Config", option: str = "--now") -> datetime:

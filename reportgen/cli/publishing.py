@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reportgen.cli import options
-from reportgen.cli.terminal import finish, progress, say, tell, warn
+from reportgen.cli.terminal import finish, progress, say, tell, tell_how_to_forget, warn
 from reportgen.errors import UsageError
 from reportgen.phrases import counted
 
@@ -74,8 +74,7 @@ def build(
     )
     intake, site = built.intake, built.site
     tell([*intake.notices, *site.notices], intake.problems)
-    if intake.problems:
-        warn("If a file was given by mistake, `reportgen history forget NAME` takes it off the site.")
+    tell_how_to_forget(site.unread)
     if site.pdf_error:
         warn(site.pdf_error)
     tests = f", {site.test_jobs:,} of them only designers' tests" if site.test_jobs else ""
@@ -141,6 +140,8 @@ def report(
     wanted = formats.lower().replace(" ", "").split(",")
     if not set(wanted) <= {"html", "pdf"}:
         raise UsageError(f"--format: '{formats}' is not html, pdf or html,pdf.")
+    if out.suffix.lower() in (".pdf", ".html") and not out.is_dir():
+        raise UsageError(f"--out: give a folder, not '{out}', since each run gets files of its own.")
     options.check_days(first, last)
     source = None if exports else reading.pop("source")
     runs = RunFilter(

@@ -87,6 +87,8 @@ def summary(
 
     config = options.settings(config_path, history, paper, base_url=base_url)
     present, destinations = options.moment(now, config), list(map(_destination, outputs))
+    for _, path in destinations:
+        options.check_output(path, exports)
     result = summarise_runs(
         options.export_paths(exports),
         now=present,

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reportgen.phrases import counted
+from reportgen.phrases import counted, listed
 
 if TYPE_CHECKING:
     from reportgen.analysis.contract import ProblemJson
-    from reportgen.model import Problem
+    from reportgen.model import Export, Problem
 
 GATE_TRIPPED, INPUT_UNREAD, OUTPUT_UNWRITTEN = 1, 3, 4
 _MOST_PROBLEMS = 50
@@ -80,6 +80,14 @@ def tell(notices: Iterable[str], problems: Sequence["Problem | ProblemJson"] = (
         files = counted(len({problem.file for problem in problems}), "file")
         more = f"; `reportgen inspect --json` lists all {len(problems):,} problems" * (len(problems) > _MOST_PROBLEMS)
         warn(f"Input is missing from this result: {files} could not be read in full{more}.")
+
+
+def tell_how_to_forget(unread: Sequence["Export"]) -> None:
+    if unread:
+        warn(
+            f"History holds {listed([export.name for export in unread])} as not read in full, and the site and audits "
+            f"say so. If {unread[0].name} was given by mistake: reportgen history forget {unread[0].sha256[:12]}"
+        )
 
 
 def finish(*, pdf_error: str = "", unread: bool = False, tripped: bool = False) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import chardet
 
 from reportgen.exports.faults import MAX_FIELD_CHARACTERS, MAX_NESTING, MAX_SHEET_CELLS, BadFile, NotAnExport
-from reportgen.exports.files import is_workbook
+from reportgen.exports.files import is_database, is_workbook
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -57,6 +57,8 @@ class Document:
 def open_document(content: bytes, encoding: str | None) -> Document:
     if is_workbook(content):
         return _workbook(content)
+    if is_database(content):
+        raise NotAnExport("it is a database (to merge another history, give the file that its `history export` writes)")
     text = _decode(content, encoding).lstrip("\ufeff")
     if not text or text.isspace():
         raise NotAnExport("it is empty")

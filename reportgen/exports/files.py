@@ -146,5 +146,9 @@ def zip_members(given: Given, content: bytes) -> Iterator[Given] | None:
     return unpack()
 
 
+def is_database(content: bytes) -> bool:
+    return content.startswith(b"SQLite format 3\0")
+
+
 def is_workbook(content: bytes) -> bool:
     return content.startswith((_ZIP, b"\xd0\xcf\x11\xe0"))

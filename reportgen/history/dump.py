@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, Literal
 
 from pydantic import ValidationError
@@ -40,6 +40,12 @@ def dump_lines(history: History) -> Iterator[bytes]:
         seen = (Sighting(sha256=origin.export.sha256, place=origin.place).model_dump_json() for origin in origins)
         yield b'{"run":%b,"seen":[%b]}' % (run, ",".join(seen).encode())
     yield _LAST_LINE
+
+
+def gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    packer = zlib.compressobj(wbits=16 + zlib.MAX_WBITS)
+    yield from map(packer.compress, pieces)
+    yield packer.flush()
 
 
 def _open(given: Given) -> IO[bytes] | gzip.GzipFile:

@@ -14,6 +14,7 @@ from reportgen.analysis.review import WORTH_WORKERS_RUNS, backlog, judge_backlog
 from reportgen.errors import PdfUnavailable
 from reportgen.history.identity import digest
 from reportgen.history.store import FUTURE_SECONDS, History, known_time
+from reportgen.model import Export
 from reportgen.publish.day_pages import DayPublisher, months_of, publish_calendar
 from reportgen.publish.folder import Shelf, prepare_folder, sweep
 from reportgen.publish.history_pages import HistoryPages
@@ -41,6 +42,7 @@ class SiteResult:
     pdfs_made: int = 0
     removed: int = 0
     notices: list[str] = field(default_factory=list)
+    unread: list[Export] = field(default_factory=list)  # those that the overview warns of
     pdf_error: str = ""  # why the site has no new PDFs
 
 
@@ -161,8 +163,8 @@ def _publish_shared(plan: Plan, history: History, published: Sequence[JobResult]
             pages.errors()
             pages.sources(history, unreadable)
         since = plan.templates.clock.midnight(plan.grid_days[0])
-        recent = [export for export in unreadable if not 0 < known_time(export) < since]
-        result.sentence = publish_overview(plan, shelf, rows, recent).sentence
+        result.unread = [export for export in unreadable if not 0 < known_time(export) < since]
+        result.sentence = publish_overview(plan, shelf, rows, result.unread).sentence
         shelf.close()
         result.written += shelf.written
         result.removed = sweep(Path(plan.root), cache, [_SHARED, *titles, *(month.name for month in months)])

@@ -145,6 +145,10 @@ def test_each_report_gets_only_its_own_originals_even_from_a_zip(cli):
     assert "have changed: stock.json" in cli(*REPORT, "in", "--attach-exports", exports[0], exit_code=2).stderr
 
 
+def test_a_file_name_is_not_taken_for_the_reports_folder(cli):
+    assert "give a folder" in cli("report", write("log.json", [entry(0)]), "--out", "one.pdf", exit_code=2).stderr
+
+
 def test_a_pdf_fetches_nothing(cli):
     asked = []
 

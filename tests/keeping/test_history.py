@@ -159,6 +159,44 @@ def test_forget_removes_only_the_runs_that_no_other_export_holds(cli):
     assert files_of("site") == files_of("clean")
 
 
+def test_every_build_says_how_to_forget_a_mistyped_path(cli):
+    assert "Took 0 exports" in cli("history", "import", "in/typo.csv", exit_code=3).stdout
+    command = cli(*BUILD, write("a.json", [entry(0)])).stderr.partition("by mistake: reportgen ")[2]
+    cli(*command.split())
+    assert cli(*BUILD).stderr == ""
+    cli(*BUILD, "in/typo.csv", exit_code=3)
+    cli("history", "forget", "in/typo.csv")
+    assert cli(*BUILD).stderr == ""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["history", "export", "--out", ".reportgen/history.db"],
+        ["audit", "--from", "2026-11-01", "--to", "2026-11-01", "--out", ".reportgen/history.db"],
+        ["summary", "--out", "json=.reportgen/history.db"],
+        ["summary", "a.json", "--out", "./a.json"],
+    ],
+    ids=" ".join,
+)
+def test_no_output_replaces_a_history_or_a_given_export(cli, command):
+    cli(*BUILD, write("a.json", [entry(0)]))
+    before = files_of(".")
+    assert "was left as it is" in cli(*command, exit_code=2).stderr
+    assert files_of(".") == before
+
+
+def test_a_history_export_named_gz_is_gzipped(cli):
+    cli(*BUILD, write("a.json", [entry(0)]))
+    cli("history", "export", "--out", "all.jsonl.gz")
+    assert gzip.decompress(Path("all.jsonl.gz").read_bytes()).decode() == cli("history", "export").stdout
+
+
+def test_another_historys_file_is_refused_with_the_way_to_merge_it(cli):
+    cli(*BUILD, write("a.json", [entry(0)]), "--history", "other.db")
+    assert "its `history export`" in cli("history", "import", "other.db", exit_code=3).stderr
+
+
 def _newer(path):
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 99")
