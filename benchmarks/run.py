@@ -23,6 +23,7 @@ import reportgen
 REPORTGEN = [sys.executable, "-m", "reportgen"]
 NOW = ["--now", "2026-11-03T12:00:00Z"]
 BUILD = [*REPORTGEN, "build", "--pdf", "none", *NOW]
+PERIOD = ["--from", "2026-08-01", "--to", "2026-10-31", "--out", "pack.pdf"]
 ratios: list[str] = []
 _retired = itertools.count()
 
@@ -63,8 +64,7 @@ def site(work: Path) -> None:
     large = add_night(work, "One more night, with 100,000 runs in history")
     measure("`summary` of the last day of those", [*REPORTGEN, "summary", "--fail-on", "never", *NOW], work)
     measure("`history export` of those", [*REPORTGEN, "history", "export", "--out", "history.jsonl"], work)
-    period = ["--from", "2026-08-01", "--to", "2026-10-31", "--out", "pack.pdf"]
-    measure("`audit` of a quarter of those: 4,600 runs", [*REPORTGEN, "audit", *period, *NOW], work)
+    measure("`audit` of a quarter of those: 4,600 runs", [*REPORTGEN, "audit", *PERIOD, *NOW], work)
     measure(
         "`verify` of that pack, reading its exports again",
         [*REPORTGEN, "verify", "pack.pdf", "--exports", "exports"],
@@ -162,6 +162,14 @@ def shapes(work: Path) -> None:
         loads.write_json(work / ("often" if back else "often-day") / f"{back}.json", loads.activity_log(runs))
     build("Build: one job every five minutes for a year", "often")
     measure("One more day of that", [*BUILD, "often-day"], work)
+    for run in (run for back in range(200) for run in loads.night(back, steps=3)):
+        loads.write_json(work / f"singles/{run.job}-{run.number}.json", loads.activity_log([run]))
+    build("Build: 10,000 files of one run each", "singles")
+    for hours in range(1, 2001):
+        loads.write_csv(work / f"snapshots/{hours}.csv", loads.snapshot(hours))
+    build("Build: 2,000 snapshots of one continuous run", "snapshots")
+    measure("`audit` of that run", [*REPORTGEN, "audit", *PERIOD, *NOW], work)
+    measure("`verify` of that pack", [*REPORTGEN, "verify", "pack.pdf", "--exports", "snapshots"], work)
     build("Build: one run of 100,000 file events", loads.write_csv(work / "events.csv", loads.file_run(100_000)))
     build("Build: one run of a million file events", loads.write_csv(work / "events.csv", loads.file_run(1_000_000)))
     workbook = Workbook(write_only=True)

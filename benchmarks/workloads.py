@@ -163,6 +163,14 @@ def file_run(count: int) -> Iterator[list[object]]:
     yield from file_events(count)
 
 
+def snapshot(hours: int) -> Iterator[list[object]]:
+    """A continuous job's page of 100 tables, so many hours after its start."""
+    yield from (["Task Name", "crm"], ["Task Type", "Application Ingestion and Replication Task"])
+    yield from (["Load Type", "Incremental Load"], ["Status", "Up and Running"], ["Start Time", "2026-08-01 00:00:00"])
+    yield from (["Duration", f"{hours}:00:00"], [], ["Object", "Target Object", "Status", "Inserts", "Updates"])
+    yield from ([f"T{at}", f"RAW.T{at}", "Running", hours * at, hours] for at in range(100))
+
+
 def session_log(commits: int) -> str:
     head = "WRITER_1_*_1> WRT_8167 [2026-11-03 01:00:00.000] "
     block = head + "Commit point\nTarget: T (Instance Name: [T])\n"
