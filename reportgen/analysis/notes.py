@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from pathlib import Path
 
-from pydantic import ValidationError, field_validator
+from pydantic import ValidationError, ValidationInfo, field_validator
 
 from reportgen.analysis.brief import Brief
 from reportgen.analysis.profiles import names_of
@@ -13,7 +13,7 @@ from reportgen.analysis.timeline import Timeline
 from reportgen.config import Config, describe
 from reportgen.config.settings import Section
 from reportgen.errors import UsageError
-from reportgen.exports.redact import clean
+from reportgen.exports.redact import clean, clean_name
 
 
 class Note(Section):
@@ -28,9 +28,10 @@ class Note(Section):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _as_text(cls, value: object) -> object:
+    def _as_text(cls, value: object, info: ValidationInfo) -> object:
         value = value.isoformat() if isinstance(value, date) else str(value) if type(value) is int else value
-        return clean(value) if isinstance(value, str) else value
+        cleaned = clean_name if info.field_name == "job" else clean
+        return cleaned(value) if isinstance(value, str) else value
 
 
 def load_notes(config: Config) -> list[Note]:

@@ -102,10 +102,10 @@ def read_options(given: dict[str, str | None]) -> "ReadOptions":
     from pydantic import ValidationError
 
     from reportgen.config import ReadOptions, describe
-    from reportgen.exports.redact import clean
+    from reportgen.exports.redact import clean_name
 
     try:
-        return ReadOptions.model_validate({name: clean(value) for name, value in given.items() if value})
+        return ReadOptions.model_validate({name: clean_name(value) for name, value in given.items() if value})
     except ValidationError as error:
         raise UsageError(f"--{describe(error)}") from None
 

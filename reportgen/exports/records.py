@@ -15,7 +15,7 @@ from reportgen.exports.durations import read_duration
 from reportgen.exports.faults import MAX_FIELD_CHARACTERS, AmbiguousCell, BadCell, BadFile, BadRecord
 from reportgen.exports.labels import Columns, Key, columns_of, main_spelling, plain, spellings, unit_in
 from reportgen.exports.numbers import Numbers, is_blank
-from reportgen.exports.redact import MASK, clean, is_secret_label
+from reportgen.exports.redact import MASK, clean, clean_name, is_secret_label
 from reportgen.exports.times import RepeatedTime, Times
 from reportgen.model import Counts
 from reportgen.phrases import shortened
@@ -96,9 +96,14 @@ class Record:
         value = self.values[key]
         return _clean_short(value) if type(value) is str and len(value) < _SHORT else self._text(key)
 
+    def name(self, label: str) -> str:
+        text = self.text(label)
+        return clean_name(raw) if MASK in text and isinstance(raw := self.raw(label), str) else text
+
     def required(self, label: str) -> str:
-        if text := self.text(label):
-            return text
+        """A name that the record cannot do without."""
+        if name := self.name(label):
+            return name
         raise BadRecord(f"{self.place}: {self._name_of(label)} is empty, and is needed")
 
     def identifier(self, label: str) -> str:

@@ -5,6 +5,7 @@ Every pattern starts at a literal or a word boundary and none nests its repeats,
 
 import re
 import unicodedata
+import zlib
 
 MASK = "[redacted]"
 
@@ -17,7 +18,7 @@ _SECRET_NAME = (
 _QUOTED = (
     r"""\\"(?:[^\\]|\\[^"])*+(?:\\")?|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.|'')*+'?|&quot;[^&]*+|\{(?:[^}]|\}\})*+\}?"""
 )
-# Names pass through here too, and two that were masked alike would be one, so only a whole clause is taken for this.
+# Only a whole clause is taken for this, since "Password resets_2026.csv" is a name.
 _CLAUSE = (
     r"(?:pass(?:word|phrase|code)|secret|(?:api|access|auth|bearer) (?:key|token))"
     r"(?: (?:for|of)(?: \S{1,60}){1,3}?)? (?:is|was):?[ \t]{1,8}+"
@@ -70,6 +71,11 @@ _PROSE = frozenset(
     "required missing empty unknown failed error access authentication please unable permission".split()
 )
 _SECRET_LABEL = re.compile(rf"{_SECRET_NAME}\W*$|authorization|cookie", re.IGNORECASE)
+# In a name, such as "Season Pass: Orders", these before a colon and a plain word are a heading.
+_HEADING = re.compile(
+    r"(?<!\S)(pass|secret|token|credentials?|signature|sig|sas|auth|jwt) ?: (?=[^\W\d]{1,24}(?!\S))",
+    re.IGNORECASE,
+)
 _CONTROLS = re.compile(
     r"\x1b\[[0-9;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
@@ -77,10 +83,24 @@ _CONTROLS = re.compile(
 
 def clean(text: str) -> str:
     """Text as it may be stored and shown."""
+    return redact(_tidied(text))
+
+
+def clean_name(text: str) -> str:
+    """The same for the name of a job or a unit. Two that were masked alike would be one, and hide a failure."""
+    name = _tidied(text)
+    if redact(headless := _HEADING.sub(r"\1 ", name)) == headless:
+        return name
+    # What follows a colon may be no secret at all. Twelve bits of a hash tell names apart and say little of one.
+    masked = redact(name)
+    return f"{masked} #{zlib.crc32(name.encode()) % 16**3:03x}" if f": {MASK}" in masked and masked != name else masked
+
+
+def _tidied(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = re.sub(r"\r\n?|[\u2028\u2029\x85]", "\n", text).replace("\xa0", " ").replace("\u202f", " ")
         text = unicodedata.normalize("NFC", _CONTROLS.sub("", text))
-    return redact(text.strip())
+    return text.strip()
 
 
 def redact(text: str) -> str:

@@ -20,7 +20,7 @@ def _run(job: Record, draft: Draft, fields: Fields) -> Facts:
     updated = job.time("lastUpdatedAt|updatedAt")
     draft.guessed_name = connection = job.identifier("connectionId|configId")
     return facts | {
-        "job": job.text("connectionName"),
+        "job": job.name("connectionName"),
         "job_id": connection,
         "id": job.identifier("jobId|id"),
         "mode": job.text("jobType|configType").replace("_", " ").capitalize(),

@@ -37,7 +37,7 @@ def read_page(page: Page, source: Source, sources: Sequence[Source], reading: Re
 def _read_run(console: Console, record: Record, draft: Draft) -> Facts:
     fields = console.run.fields
     facts = draft.run_outcome(record, fields)
-    facts["job"] = record.text(fields.name)
+    facts["job"] = record.name(fields.name)
     facts["id"] = record.identifier(console.id)
     facts["started_by"] = record.text("Started By")
     facts["properties"] = record.properties(fields, unknown_too=True)

@@ -132,7 +132,7 @@ def _objects(draft: Draft) -> list[Unit]:
 
     def read(row: Record) -> Unit | None:
         fields = _API_OBJECT if "events_ingested" in row.columns.written else _OBJECT
-        name = row.text(_NAME) or "(unnamed object)"
+        name = row.name(_NAME) or "(unnamed object)"
         if stage := row.text("Stage"):
             facts = draft.outcome(row, fields)
             if plain(stage).startswith("load"):  # what loading reads is what ingestion has already counted
@@ -148,7 +148,7 @@ def _objects(draft: Draft) -> list[Unit]:
         more: Facts = {"stages": stages, "counts": _counts_of(stages) | row.counts(_COUNTS)} if stages else {}
         if stages and not row.has(fields.started):
             more["started"], more["ended"] = span_of(stages)
-        unnamed_id = "" if row.text(_NAME) else f"{stem_of(draft.reading.path.name)}, {row.place}"
+        unnamed_id = "" if row.name(_NAME) else f"{stem_of(draft.reading.path.name)}, {row.place}"
         return draft.unit(
             row,
             fields,
@@ -184,7 +184,7 @@ def _objects(draft: Draft) -> list[Unit]:
 
 def _reason(row: Record) -> Reason | None:
     text = row.text(_REASON)
-    return Reason(text=text, count=row.count(f"{_FAILED}|Count|Events"), unit=row.text(_NAME)) if text else None
+    return Reason(text=text, count=row.count(f"{_FAILED}|Count|Events"), unit=row.name(_NAME)) if text else None
 
 
 def _read_console(record: Record, draft: Draft) -> Facts:

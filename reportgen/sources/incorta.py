@@ -157,14 +157,14 @@ def _names(rows: list[Record], draft: Draft) -> dict[int, tuple[str, str]]:
     names = {}
     merged = []
     for row in rows:
-        schema, table = row.text(_SCHEMA), row.text(_TABLE)
-        if plain(schema or table or row.text(_BOTH)) in ("summary", "") and not (schema and table):
+        schema, table = row.name(_SCHEMA), row.name(_TABLE)
+        if plain(schema or table or row.name(_BOTH)) in ("summary", "") and not (schema and table):
             names[id(row)] = ("", "")
         elif row.has(_BOTH):
             merged.append(row)
         else:
             names[id(row)] = (schema, table)
-    parts = [_SEPARATOR.split(row.text(_BOTH), maxsplit=1) for row in merged]
+    parts = [_SEPARATOR.split(row.name(_BOTH), maxsplit=1) for row in merged]
     if any(len(part) == 2 for part in parts):
         return names | {id(row): (part[0], "".join(part[1:])) for row, part in zip(merged, parts, strict=True)}
     # Bare names, as the page shows them: each schema, then the tables whose rows add up to its own.
@@ -176,9 +176,9 @@ def _names(rows: list[Record], draft: Draft) -> dict[int, tuple[str, str]]:
         while end < len(merged) and extracted[end] <= left:
             left, end = left - extracted[end], end + 1
         if left or end == at + 1:
-            return names | {id(row): ("", row.text(_BOTH)) for row in merged}
-        schema = merged[at].text(_BOTH)
-        nested |= {id(merged[at]): (schema, "")} | {id(row): (schema, row.text(_BOTH)) for row in merged[at + 1 : end]}
+            return names | {id(row): ("", row.name(_BOTH)) for row in merged}
+        schema = merged[at].name(_BOTH)
+        nested |= {id(merged[at]): (schema, "")} | {id(row): (schema, row.name(_BOTH)) for row in merged[at + 1 : end]}
         at = end
     return names | nested
 
@@ -213,14 +213,14 @@ def _read(record: Record, draft: Draft) -> Facts:
     facts: Facts = {"units": [unit for attempt in attempts for unit in attempt.units()]}
     facts["started_by"] = record.text("Started By|Invoked By")
     # A schema's history joins its manual runs and its single-schema plans.
-    schema = record.text(_SCHEMA)
+    schema = record.name(_SCHEMA)
     schemas = {name for attempt in attempts for name in attempt.tables | attempt.schemas if name}
-    unnamed = not (record.text(_RUN.name) or draft.reading.options.job_name)
+    unnamed = not (record.name(_RUN.name) or draft.reading.options.job_name)
     if not schema and unnamed and record.has(_RUN.status) and len(schemas) == 1:
         schema = schemas.pop()
     if schema and not re.search(r"[,;]", schema) and len(schemas) <= 1:
         facts |= {"job": schema, "job_id": schema}
-        facts["properties"] = {"Load Plan": plan} if (plan := record.text(_RUN.name)) else {}
+        facts["properties"] = {"Load Plan": plan} if (plan := record.name(_RUN.name)) else {}
     types = {
         table["properties"].get("Load Type")
         for attempt in attempts

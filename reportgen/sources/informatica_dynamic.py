@@ -67,7 +67,7 @@ def _read_console(record: Record, draft: Draft) -> Facts:
     def job(row: Record) -> tuple[str, Unit]:
         _, below = jobs[str(row.values)]
         units = draft.each(below, lambda endpoint: draft.unit(endpoint, _ENDPOINT, "source or target"))
-        return row.text("Group"), draft.unit(row, _JOB, "job", units=without_repeats(units))
+        return row.name("Group"), draft.unit(row, _JOB, "job", units=without_repeats(units))
 
     units = _in_groups(draft.each((row for row, _ in jobs.values()), job))
     return {"units": units, "number": record.identifier("Instance ID|Run ID")}
@@ -78,11 +78,11 @@ def _read_api(record: Record, draft: Draft) -> Facts:
         more: Facts = {"counts": row_counts(row), "links": by_entry_id(row.identifier("saasLogId"))}
         if row.text("enabled") == "false":
             more |= {"status": _DISABLED, "state": "skipped"}
-        return row.text("groupName"), draft.unit(row, _API_JOB, "job", unknown_too=False, **more)
+        return row.name("groupName"), draft.unit(row, _API_JOB, "job", unknown_too=False, **more)
 
     number = record.identifier("instanceId")
     return draft.run_outcome(record, _API_RUN) | {
-        "job": record.text("taskName"),
+        "job": record.name("taskName"),
         "job_id": record.identifier("taskId"),
         "id": number,
         "number": number,

@@ -109,7 +109,7 @@ def _read_api(record: Record, draft: Draft) -> Facts:
     # The same field says "Job completed normally".
     is_error = facts["state"] != "succeeded" or re.search(r"\b(?<!no )(error|fail|exception)", text, re.IGNORECASE)
     return facts | {
-        "job": record.text("taskName"),
+        "job": record.name("taskName"),
         "job_id": task,
         "id": record.identifier("id") or record.identifier("runId"),
         "number": record.identifier("runId"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reportgen.exports.records import Fields, Record
-from reportgen.exports.redact import clean
+from reportgen.exports.redact import clean, clean_name
 from reportgen.model import Counts, Unit
 from reportgen.phrases import shortened
 from reportgen.sources.base import Facts, Source
@@ -103,7 +103,7 @@ def _read_text(text: str, reading: Reading) -> bool:
         named = start or end
         state = "unknown" if end else "running"
         return draft.run_outcome(record, _TIMES) | {
-            "job": clean(named[1]) if named else "",
+            "job": clean_name(named[1]) if named else "",
             "status": f"Completed {outcome[1]}" if outcome else "",
             "state": {"successfully": "succeeded", "with failure": "failed"}[outcome[1]] if outcome else state,
             "message": lines[0] if lines else "",

@@ -44,6 +44,10 @@ def _points(row: Record) -> list[tuple[tuple[str, str], datetime, float]]:
     ]
 
 
+def _alert(row: Record) -> Alert:
+    return Alert(text=row.text("Alert") or row.required("Alert"), time=row.time("Time"))
+
+
 def _read_console(record: Record, draft: Draft) -> Facts:
     series: dict[tuple[str, str], dict[datetime, float]] = {}
     for points in draft.each(_THROUGHPUT, _points):
@@ -55,7 +59,7 @@ def _read_console(record: Record, draft: Draft) -> Facts:
             Series(name=name, measure=measure, points=tuple(sorted(points.items())))
             for (name, measure), points in sorted(series.items())
         ],
-        "alerts": draft.each(_ALERTS, lambda row: Alert(text=row.required("Alert"), time=row.time("Time"))),
+        "alerts": draft.each(_ALERTS, _alert),
     }
     # A past run has no status: it ended by being undeployed.
     return facts | _UNDEPLOYED if not record.text(_RUN.status) and draft.span.ended else facts
@@ -68,7 +72,7 @@ def _read_api(record: Record, draft: Draft) -> Facts:
         facts
         | (_UNDEPLOYED if facts["ended"] else {"status": "Deployed", "state": "running"})
         | {
-            "job": record.text("dataflowName"),
+            "job": record.name("dataflowName"),
             "job_id": record.identifier("dataflowId"),
             "id": record.identifier("runId"),
             "continuous": True,

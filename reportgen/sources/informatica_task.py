@@ -90,7 +90,7 @@ def _step(record: Record) -> Unit:
         counts = {_STEP_COUNT[kind]: added(good, rejected) if kind == "source" else good, "rejected": rejected}
     if record.raw("affectedRows") is not None:
         counts["affected"] = record.count("affectedRows")
-    name = record.text("txName") or "(unnamed)"
+    name = record.name("txName") or "(unnamed)"
     return Unit.of({"name": name, "kind": kind if kind in _STEP_COUNT else "transformation", "counts": counts})
 
 
@@ -113,9 +113,9 @@ def _entry(record: Record, draft: Draft, depth: int) -> Facts:
     }
     for label in filter(record.raw, ("entries", "items", "children", "subTaskEntries")):
         for child, facts in draft.each(record.children(label), lambda child: (child, _entry(child, draft, depth + 1))):
-            if name := child.text("objectName"):
+            if name := child.name("objectName"):
                 number = child.identifier("runId")
-                if name != record.text("taskName|objectName") or number != record.identifier("runId"):
+                if name != record.name("taskName|objectName") or number != record.identifier("runId"):
                     facts |= {"properties": {}, "links": facts["links"] + by_run_number(name, number)}
                     units.append(Unit(name=name, kind="task", id=number, **facts))
                     continue

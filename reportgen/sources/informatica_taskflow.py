@@ -26,7 +26,7 @@ def _subtasks(record: Record, draft: Draft, depth: int) -> list[Unit]:
 
     def subtask(row: Record) -> Unit:
         number = row.identifier("runId")
-        links = by_run_number(row.text("assetName"), number)
+        links = by_run_number(row.name("assetName"), number)
         return draft.unit(
             row, _FIELDS, "task", unknown_too=False, id=number, links=links, units=_subtasks(row, draft, depth + 1)
         )

@@ -179,7 +179,7 @@ class MappedReader:
                 try:
                     view = self._run.view(record)
                     naming = (self.mapping.job, self.mapping.id or self.mapping.started or self.mapping.ended)
-                    key = tuple(view.text(_label(path)) for path in naming) if self._rows_are_units else id(record)
+                    key = tuple(view.name(_label(path)) for path in naming) if self._rows_are_units else id(record)
                 except BadRecord as fault:
                     reading.problem(str(fault), "run")
                     continue

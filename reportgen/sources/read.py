@@ -19,7 +19,7 @@ from reportgen.sources.recognise import recogniser_for
 from reportgen.sources.registry import BY_NAME, SOURCES
 
 # Raise this whenever a reader would now make something else of the same bytes: stored exports are then read again.
-READER_VERSION = 2
+READER_VERSION = 3
 
 
 class Read(NamedTuple):

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from reportgen.config import ReadOptions, describe
 from reportgen.exports.faults import BadRecord
 from reportgen.exports.records import Cells, Fields, Record, Span
-from reportgen.exports.redact import clean
+from reportgen.exports.redact import clean, clean_name
 from reportgen.model import Problem, Run, Unit
 from reportgen.sources.base import Facts, Pane
 from reportgen.sources.statuses import state_of
@@ -23,7 +23,7 @@ _FORMAT_SUFFIXES = re.compile(r"(\.(gz|zip|csv|tsv|txt|json|jsonl|ndjson|xml|xls
 
 
 def stem_of(name: str) -> str:
-    return clean(_FORMAT_SUFFIXES.sub("", name))
+    return clean_name(_FORMAT_SUFFIXES.sub("", name))
 
 
 @dataclass

@@ -4,7 +4,7 @@ import pytest
 from reading.invented import FILES, HEVO_HEADER, PAGES, SESSION_LOG, changed, hevo_job
 from support import entry, file_run
 
-from reportgen.exports.redact import MASK, clean
+from reportgen.exports.redact import MASK, clean, clean_name
 
 SECRET = "invented9value"
 
@@ -97,6 +97,42 @@ def test_a_private_key_goes():
 )
 def test_ordinary_text_stays_whole(text):
     assert clean(text) == text
+
+
+@pytest.mark.parametrize("name", ["Season Pass: Orders", "Auth: users → Snowflake", "SAS: month_end", "Okta token: EU"])
+def test_a_heading_in_a_name_stays_whole(name):
+    assert (clean_name(name), MASK in clean(name)) == (name, True)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "token: %s",
+        "Authorization: Basic %s",
+        "Auth: users password=%s",
+        "password='pass: word %s'",
+        "client_secret: %s",
+        "a://b:%s@c",
+    ],
+)
+def test_a_secret_in_a_name_is_masked_once_and_for_all(name):
+    masked = clean_name(name % SECRET)
+    assert SECRET not in masked
+    assert clean_name(masked) == masked
+
+
+@pytest.mark.parametrize("heading", ["Season Pass: ", "Reset password: ", "SAS: 2026_"])
+@pytest.mark.parametrize(
+    "export",
+    [
+        lambda names: HEVO_HEADER + "".join(hevo_job().replace("shop", name) for name in names),
+        lambda names: [entry(0, objectName=name, objectId="", id="") for name in names],
+    ],
+    ids=["console", "api"],
+)
+def test_jobs_whose_names_look_like_secrets_stay_apart(read, export, heading):
+    runs = read(export([f"{heading}orders", f"{heading}refunds"]))["runs"]
+    assert len({run["job"] for run in runs}) == len(runs) == 2
 
 
 def test_control_characters_go():
