@@ -28,7 +28,7 @@ def brief_of(assessment: Assessment, before: Brief | None, **from_history: objec
     real = not run.test and run.state != "skipped"
     succeeded = has_succeeded(assessment)
     incident, recovers = before.incident if before else "", ""
-    restart = _restart(assessment) if verdict != "failed" and len(assessment.versions) > 1 else None
+    restart = restart_of(assessment)
     if real and (verdict == "failed" or restart):
         incident = incident or assessment.key
     if real and succeeded:
@@ -65,8 +65,10 @@ def brief_of(assessment: Assessment, before: Brief | None, **from_history: objec
     )
 
 
-def _restart(assessment: Assessment) -> Restart | None:
+def restart_of(assessment: Assessment) -> Restart | None:
     """The run's last failure, if an earlier export shows one. Payloads of the same moment only disagree."""
+    if len(assessment.versions) < 2 or assessment.verdict == "failed":
+        return None
     versions = [version.run for version in assessment.versions if version.is_own_account]
     heard = sorted(((seconds(last_heard(run)), run) for run in versions), key=lambda pair: pair[0])
     failures = [

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reportgen.analysis.assessment import Assessment, assess
 from reportgen.analysis.baseline import WINDOW_DAYS, WINDOW_RUNS, Baseline, anomalies
 from reportgen.analysis.brief import Brief, Usual
-from reportgen.analysis.briefing import brief_of, has_succeeded
+from reportgen.analysis.briefing import brief_of, has_succeeded, restart_of
 from reportgen.analysis.profiles import Profile
 from reportgen.config import Config
 from reportgen.history.identity import digest, seconds
@@ -115,7 +115,8 @@ class Timeline:
             usual: tuple[Usual | None, Usual | None] = (None, None)
             if has_succeeded(assessment) and not (assessment.run.continuous or assessment.run.test):
                 usual = baseline.usual(self._window_start(position), assessment.run.mode, seconds(assessment.time))
-            found = tuple(anomalies(assessment.duration, assessment.volume, usual, self.source.noun))
+            took = None if restart_of(assessment) else assessment.duration  # which includes the wait for the restart
+            found = tuple(anomalies(took, assessment.volume, usual, self.source.noun))
             assessment = assessment.with_findings(found, self.settings)
             before = self[position - 1] if position else None
             brief = self._unsaved[position] = brief_of(

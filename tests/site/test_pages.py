@@ -123,6 +123,13 @@ def test_a_failure_that_a_restart_overwrote_stays_an_incident_and_an_exception(c
     assert_links_work("site")
 
 
+def test_the_wait_for_a_restart_does_not_make_a_run_slow(cli):
+    usual = [entry(night) for night in range(20)]
+    cli(*BUILD, write("a.json", [*usual, entry(20, error="Disk full")]), write("b.json", [entry(20, seconds=9000)]))
+    said = cli("audit", "--from", "2026-11-21", "--to", "2026-11-21", "--out", "a.pdf").stdout
+    assert "1 exception, none open. Of 1 production run, 1 failed and then restarted." in said
+
+
 def test_a_restart_that_rejects_rows_leaves_its_exception_open(cli):
     failed, restarted = sorted((SAMPLES / "informatica-mass-ingestion").iterdir())
     cli(
