@@ -13,7 +13,7 @@ from reportgen.analysis.timeline import Timeline
 from reportgen.config import Config, describe
 from reportgen.config.settings import Section
 from reportgen.errors import UsageError
-from reportgen.exports.redact import clean, clean_name
+from reportgen.redact import clean, clean_name
 
 
 class Note(Section):

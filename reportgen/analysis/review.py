@@ -10,6 +10,7 @@ from reportgen.analysis.profiles import Profile, names_of, profiles
 from reportgen.analysis.timeline import Timeline
 from reportgen.config import Config
 from reportgen.history.store import History, open_for_worker
+from reportgen.redact import clean_name
 from reportgen.workers import Progress, no_progress, spread
 
 WORTH_WORKERS_RUNS = 300
@@ -33,7 +34,7 @@ class Selection:
         return all(
             not patterns
             or any(
-                name == pattern or fnmatchcase(name.lower(), pattern.lower())
+                name == clean_name(pattern) or fnmatchcase(name.lower(), pattern.lower())
                 for name in names
                 if name
                 for pattern in patterns

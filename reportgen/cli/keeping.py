@@ -66,7 +66,7 @@ def export(out: Path | None, history: Path | None, config_path: Path | None) -> 
     from reportgen.render.files import write_whole
 
     if out:
-        options.check_output(out)
+        options.check_output(out, is_backup=True)
     with stored_history(options.settings(config_path, history), progress) as stored:
         lines = (line + b"\n" for line in dump_lines(stored))
         if out:
@@ -108,26 +108,23 @@ def import_(exports: tuple[str, ...], history: Path | None, config_path: Path | 
 
 
 @history.command()
-@click.argument("export", metavar="NAME|SHA256")
+@click.argument("export", metavar="FILE|NAME|SHA256")
 @options.history
 @options.config
 def forget(export: str, history: Path | None, config_path: Path | None) -> None:
     """Remove one export from history, with the runs that only it holds.
 
-    Name it by its file name, or by the start of its SHA-256 as the site's Sources page shows it.
+    Give the file itself, its name, or the start of its SHA-256 as the site's Sources page shows it.
 
     \b
     Example:
       reportgen history forget wrong_org.json
     """
     from reportgen.api.stored import stored_history
+    from reportgen.history.intake import exports_meant
 
     with stored_history(options.settings(config_path, history), progress) as stored:
-        found = [
-            each
-            for each in stored.exports()
-            if Path(export).name in each.names or (len(export) > 7 and each.sha256.startswith(export))
-        ]
+        found = exports_meant(stored, export)
         if len(found) != 1:
             choices = f" Name one by its hash: {listed([each.sha256[:12] for each in found], 10)}." if found else ""
             raise UsageError(f"History has {len(found) or 'no'} exports that match '{export}'.{choices}")

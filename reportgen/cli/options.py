@@ -102,7 +102,7 @@ def read_options(given: dict[str, str | None]) -> "ReadOptions":
     from pydantic import ValidationError
 
     from reportgen.config import ReadOptions, describe
-    from reportgen.exports.redact import clean_name
+    from reportgen.redact import clean_name
 
     try:
         return ReadOptions.model_validate({name: clean_name(value) for name, value in given.items() if value})
@@ -124,9 +124,10 @@ def export_paths(names: Sequence[str]) -> list["ExportPath"]:
     return paths
 
 
-def check_output(path: Path, exports: Sequence[str] = ()) -> None:
+def check_output(path: Path, exports: Sequence[str] = (), *, is_backup: bool = False) -> None:
     """A slip in --out must not cost a history or an export."""
-    from reportgen.exports.files import is_database
+    from reportgen.exports.files import Given, is_database
+    from reportgen.history.dump import is_dump
 
     with suppress(OSError):  # writing it will say what is wrong
         if not path.is_file():
@@ -134,7 +135,10 @@ def check_output(path: Path, exports: Sequence[str] = ()) -> None:
         with path.open("rb") as file:
             if is_database(file.read(16)):
                 raise UsageError(f"--out: {path} is a history or another database, and was left as it is.")
-        if any(Path(name).is_file() and path.samefile(name) for name in exports):
+        if not is_backup and is_dump(Given(path)):
+            raise UsageError(f"--out: {path} is a history export, and was left as it is.")
+        places = [path, *path.resolve().parents] if Given(path, named=False).meant_as_data else [path]
+        if any(place.samefile(name) for name in exports if Path(name).exists() for place in places):
             raise UsageError(f"--out: {path} is one of the exports, and was left as it is.")
 
 

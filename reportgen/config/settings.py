@@ -22,6 +22,7 @@ from reportgen.config.values import (
     suggestion,
 )
 from reportgen.model import Frozen, State
+from reportgen.redact import clean_name
 from reportgen.rules import RULES
 
 FailOn = Literal["failed", "attention", "never"]
@@ -202,6 +203,11 @@ class Config(Section):
     mapping: dict[str, Mapping] = Field(default_factory=dict)
     _folder: Path = Path()
     _sha256: str = ""
+
+    @field_validator("job")
+    @classmethod
+    def _named_as_in_history(cls, jobs: dict[str, JobSettings]) -> dict[str, JobSettings]:
+        return {name if is_pattern(name) else clean_name(name): settings for name, settings in jobs.items()}
 
     @cached_property
     def zone(self) -> ZoneInfo:

@@ -15,10 +15,10 @@ from reportgen.exports.durations import read_duration
 from reportgen.exports.faults import MAX_FIELD_CHARACTERS, AmbiguousCell, BadCell, BadFile, BadRecord
 from reportgen.exports.labels import Columns, Key, columns_of, main_spelling, plain, spellings, unit_in
 from reportgen.exports.numbers import Numbers, is_blank
-from reportgen.exports.redact import MASK, clean, clean_name, is_secret_label
 from reportgen.exports.times import RepeatedTime, Times
 from reportgen.model import Counts
 from reportgen.phrases import shortened
+from reportgen.redact import MASK, clean, clean_name, is_secret_label
 
 T = TypeVar("T")
 

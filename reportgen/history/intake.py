@@ -16,6 +16,7 @@ from reportgen.history.dump import is_dump, restore
 from reportgen.history.identity import seconds
 from reportgen.history.store import History, Packed, pack
 from reportgen.model import Export, Problem
+from reportgen.redact import clean
 from reportgen.sources.read import fingerprint, read_export, unreadable
 from reportgen.sources.registry import check_source_names
 from reportgen.workers import Progress, no_progress, spread
@@ -146,6 +147,21 @@ def contents_of(paths: Sequence[ExportPath]) -> Iterator[tuple[Given, bytes]]:
                 waiting.append(members)
             else:
                 yield given, content
+
+
+def exports_meant(history: History, text: str) -> list[Export]:
+    """Those that a file, a file's name or the start of a hash stands for."""
+    path = Path(text)
+    hashes = {hashlib.sha256(content).hexdigest() for _, content in contents_of([path] if path.is_file() else [])}
+    if same := list(filter(None, map(history.export, sorted(hashes)))):
+        return same
+    # Another folder's file of this name is another export, so a path's name alone matches only one never opened.
+    name, is_bare = clean(path.name), path.name == text
+    return [
+        export
+        for export in history.exports()
+        if (name in export.names and (is_bare or not export.size)) or (len(text) > 7 and export.sha256.startswith(text))
+    ]
 
 
 def cache_path(history_path: Path) -> Path:

@@ -31,7 +31,7 @@ def _run(job: Record, draft: Draft, fields: Fields) -> Facts:
 
 
 def _stream(row: Record) -> Unit:
-    name = ".".join(filter(None, [row.text("streamNamespace"), row.required("streamName")]))
+    name = ".".join(filter(None, [row.name("streamNamespace"), row.required("streamName")]))
     return Unit(name=name, kind="stream", counts=row.nested("stats").counts(_STATISTICS))
 
 

@@ -7,9 +7,9 @@ from datetime import timedelta
 from reportgen.config import JobSettings
 from reportgen.exports.faults import BadFile, NotAnExport
 from reportgen.exports.records import Fields, Record
-from reportgen.exports.redact import clean
 from reportgen.metrics import combined_state, span_of
 from reportgen.model import Counts, Finding, Run, Stage, Unit
+from reportgen.redact import clean_name
 from reportgen.rules import finding
 from reportgen.sources.base import Facts, Payload, Source
 from reportgen.sources.reading import Draft
@@ -49,8 +49,11 @@ def _node(row: Record, draft: Draft, *, ran: bool) -> Unit:
 
 
 def _project(args: Record, draft: Draft) -> str:
-    folders = [*re.split(r"[/\\]", args.text("project_dir"))[::-1], *(up.name for up in draft.reading.path.parents)]
-    return draft.reading.options.job_name or clean(
+    folders = [
+        *re.split(r"[/\\]", str(args.raw("project_dir") or ""))[::-1],
+        *(up.name for up in draft.reading.path.parents),
+    ]
+    return draft.reading.options.job_name or clean_name(
         next((name for name in folders if name not in ("", ".", "target")), "dbt")
     )
 

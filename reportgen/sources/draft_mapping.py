@@ -8,7 +8,7 @@ from typing import Any
 
 from reportgen.exports.documents import Document
 from reportgen.exports.faults import BadFile
-from reportgen.exports.redact import clean
+from reportgen.redact import clean
 from reportgen.sources.mapped import as_identifier, unwrapped
 from reportgen.sources.statuses import is_listed
 

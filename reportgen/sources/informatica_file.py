@@ -10,10 +10,10 @@ from functools import lru_cache
 from reportgen.config import JobSettings
 from reportgen.exports.labels import plain
 from reportgen.exports.records import Fields, Record
-from reportgen.exports.redact import MASK
 from reportgen.metrics import Totals, duration_of, reach_of
 from reportgen.model import ACTIVE, Counts, Finding, Run, Stage, Unit
 from reportgen.phrases import counted, duration, listed, number
+from reportgen.redact import MASK
 from reportgen.rules import finding
 from reportgen.sources.base import TASK_TYPE, Console, Facts, Pane, Payload, Source
 from reportgen.sources.reading import Draft

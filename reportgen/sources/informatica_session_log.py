@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from reportgen.exports.records import Fields, Record
-from reportgen.exports.redact import clean, clean_name
 from reportgen.model import Counts, Unit
 from reportgen.phrases import shortened
+from reportgen.redact import clean, clean_name
 from reportgen.sources.base import Facts, Source
 from reportgen.sources.informatica_task import by_log_file
 from reportgen.sources.reading import Draft, Reading, stem_of
@@ -65,7 +65,7 @@ def _targets(text: str) -> list[Unit]:
     current: dict[str, re.Match[str]] = {}
     for match in _TARGET.finditer(text):
         if match["name"]:
-            current = figures.setdefault(clean(match["name"]), {})
+            current = figures.setdefault(clean_name(match["name"]), {})
         else:
             current[match["operation"]] = match
     units = []
@@ -89,7 +89,7 @@ def _read_text(text: str, reading: Reading) -> bool:
         times["end"] = [entry["time"] for entry in _ENTRY.finditer(text)][-1]
 
     def read(record: Record, draft: Draft) -> Facts:
-        sources = {clean(match[3]): (int(match[1]), int(match[2])) for match in _SOURCE.finditer(text)}
+        sources = {clean_name(match[3]): (int(match[1]), int(match[2])) for match in _SOURCE.finditer(text)}
         units = [
             Unit(name=name, kind="source", counts={"read": good + bad, "rejected": bad})
             for name, (good, bad) in sources.items()

@@ -18,10 +18,10 @@ from reportgen.exports.faults import BadFile, BadRecord
 from reportgen.exports.labels import Columns, plain
 from reportgen.exports.layout import Page, Table, Vocabulary, find_pages
 from reportgen.exports.records import Fields, Record
-from reportgen.exports.redact import MASK, clean, is_secret_label
 from reportgen.metrics import span_of
 from reportgen.model import Unit
 from reportgen.phrases import listed, shortened
+from reportgen.redact import MASK, clean, is_secret_label
 from reportgen.sources.base import Facts
 from reportgen.sources.reading import Draft, Reading, without_repeats
 from reportgen.sources.value_pages import is_envelope

@@ -127,8 +127,8 @@ class _Runs:
         return draft
 
     def _identity(self, record: Record) -> Identity:
-        name, run_id, started, ended = map(record.text, self._naming)
-        return name, run_id, started and started + ended
+        run_id, started, ended = map(record.text, self._naming[1:])
+        return record.name(self._naming[0]), run_id, started and started + ended
 
     def _index(self, draft: Draft) -> None:
         identity = self._identity(draft.record)

@@ -10,9 +10,9 @@ from reportgen.exports.documents import Document, open_document
 from reportgen.exports.faults import MAX_PROBLEMS_A_FILE, BadFile, BadRecord, NotAnExport
 from reportgen.exports.files import Given, gunzipped
 from reportgen.exports.records import Cells
-from reportgen.exports.redact import clean
 from reportgen.metrics import last_heard
 from reportgen.model import Export, Problem, Run
+from reportgen.redact import clean
 from reportgen.sources.dispatch import Unrecognised, read_document, read_pages
 from reportgen.sources.reading import Reading
 from reportgen.sources.recognise import recogniser_for

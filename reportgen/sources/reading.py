@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from reportgen.config import ReadOptions, describe
 from reportgen.exports.faults import BadRecord
 from reportgen.exports.records import Cells, Fields, Record, Span
-from reportgen.exports.redact import clean, clean_name
 from reportgen.model import Problem, Run, Unit
+from reportgen.redact import clean, clean_name
 from reportgen.sources.base import Facts, Pane
 from reportgen.sources.statuses import state_of
 

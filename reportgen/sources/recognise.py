@@ -7,8 +7,8 @@ from reportgen.exports.faults import BadFile
 from reportgen.exports.labels import Columns, main_spelling, spellings
 from reportgen.exports.layout import Vocabulary
 from reportgen.exports.records import Record
-from reportgen.exports.redact import clean
 from reportgen.phrases import listed, shortened
+from reportgen.redact import clean
 from reportgen.sources.base import Console, Pane, Payload, Source
 from reportgen.sources.console import console_of, source_by_type
 

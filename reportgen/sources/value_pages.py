@@ -8,8 +8,8 @@ from reportgen.exports.faults import MAX_NESTING, BadFile
 from reportgen.exports.labels import columns_of, plain
 from reportgen.exports.layout import Page, Pair, Table, find_pages
 from reportgen.exports.records import Record
-from reportgen.exports.redact import clean
 from reportgen.phrases import shortened
+from reportgen.redact import clean
 from reportgen.sources.console import console_of
 from reportgen.sources.reading import Reading
 from reportgen.sources.recognise import Recogniser

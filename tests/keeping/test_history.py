@@ -159,6 +159,17 @@ def test_forget_removes_only_the_runs_that_no_other_export_holds(cli):
     assert files_of("site") == files_of("clean")
 
 
+def test_forget_tells_files_of_one_name_apart_by_their_content(cli):
+    monday, tuesday = write("mon/log.json", [entry(0)]), write("tue/log.json", [entry(1)])
+    cli("history", "import", monday)
+    only_monday = cli("history", "export").stdout
+    for other in (tuesday, "wed/log.json"):
+        assert "no exports" in cli("history", "forget", other, exit_code=2).stderr
+    cli("history", "import", tuesday)
+    cli("history", "forget", tuesday)
+    assert cli("history", "export").stdout == only_monday
+
+
 def test_every_build_says_how_to_forget_a_mistyped_path(cli):
     assert "Took 0 exports" in cli("history", "import", "in/typo.csv", exit_code=3).stdout
     command = cli(*BUILD, write("a.json", [entry(0)])).stderr.partition("by mistake: reportgen ")[2]
@@ -175,12 +186,16 @@ def test_every_build_says_how_to_forget_a_mistyped_path(cli):
         ["history", "export", "--out", ".reportgen/history.db"],
         ["audit", "--from", "2026-11-01", "--to", "2026-11-01", "--out", ".reportgen/history.db"],
         ["summary", "--out", "json=.reportgen/history.db"],
-        ["summary", "a.json", "--out", "./a.json"],
+        ["summary", "in/a.json", "--out", "./in/a.json"],
+        ["summary", "in", "--out", "in/a.json"],
+        ["summary", "--out", "json=backup.jsonl"],
     ],
     ids=" ".join,
 )
 def test_no_output_replaces_a_history_or_a_given_export(cli, command):
-    cli(*BUILD, write("a.json", [entry(0)]))
+    cli(*BUILD, write("in/a.json", [entry(0)]))
+    for _ in range(2):  # one backup may replace another
+        cli("history", "export", "--out", "backup.jsonl")
     before = files_of(".")
     assert "was left as it is" in cli(*command, exit_code=2).stderr
     assert files_of(".") == before

@@ -12,7 +12,7 @@ from support import entry
 from reportgen import read_exports
 from reportgen.api.reading import inspection_json
 from reportgen.exports.files import Given
-from reportgen.exports.redact import clean
+from reportgen.redact import clean
 
 ODD_VALUES = st.sampled_from([None, True, -1, 1.5, 1e308, 10**30, "", "x", "²", "\ud800", [], [1], {}, {"a": [{}]}])
 

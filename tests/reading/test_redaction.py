@@ -1,10 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 from reading.invented import FILES, HEVO_HEADER, PAGES, SESSION_LOG, changed, hevo_job
-from support import entry, file_run
+from support import entry, file_run, write
 
-from reportgen.exports.redact import MASK, clean, clean_name
+from reportgen.redact import MASK, clean, clean_name
 
 SECRET = "invented9value"
 
@@ -28,6 +29,11 @@ SECRET = "invented9value"
         '{"name": "db_password", "value": "%s"}',
         "{'token': '%s'}",
         "<password>%s</password>",
+        "Login failed for user etl with password %s",
+        "passphrase %s rejected",
+        "The refresh token is %s",
+        "the api_key is %s",
+        "credential was %s",
         "load --password %s --all",
         "sqlplus etl/%s@hr",
         "$$db_password=%s",
@@ -40,6 +46,11 @@ SECRET = "invented9value"
 )
 def test_a_secret_goes_and_the_rest_stays(template):
     assert clean(template % SECRET) == template % MASK
+
+
+@pytest.mark.parametrize("secret", ["it's7invented", "'two words'", "no_digits"])
+def test_a_secret_in_a_sentence_goes_whole(secret):
+    assert clean(f"the password is {secret}, we think") == f"the password is {MASK}, we think"
 
 
 @pytest.mark.parametrize(
@@ -56,10 +67,10 @@ def test_a_password_in_a_sentence_goes(secret):
 
 
 def test_files_whose_names_are_masked_alike_stay_apart(read):
-    [run] = read(file_run([("session_id=1/a.csv", "Failed", ""), ("session_id=2/a.csv", "Success", "")]))["runs"]
+    [run] = read(file_run([("https://h/a?sig=1", "Failed", ""), ("https://h/a?sig=2", "Success", "")]))["runs"]
     assert [(unit["name"], unit["state"]) for unit in run["units"]] == [
-        (f"session_id={MASK}", "failed"),
-        (f"session_id={MASK}", "succeeded"),
+        (f"https://h/a?sig={MASK}", "failed"),
+        (f"https://h/a?sig={MASK}", "succeeded"),
     ]
     assert run["verdict"] == "attention"
 
@@ -99,7 +110,9 @@ def test_ordinary_text_stays_whole(text):
     assert clean(text) == text
 
 
-@pytest.mark.parametrize("name", ["Season Pass: Orders", "Auth: users → Snowflake", "SAS: month_end", "Okta token: EU"])
+@pytest.mark.parametrize(
+    "name", ["Season Pass: Orders", "Auth: users → Snowflake", "SAS: month_end", "Password sync_v2"]
+)
 def test_a_heading_in_a_name_stays_whole(name):
     assert (clean_name(name), MASK in clean(name)) == (name, True)
 
@@ -121,18 +134,35 @@ def test_a_secret_in_a_name_is_masked_once_and_for_all(name):
     assert clean_name(masked) == masked
 
 
-@pytest.mark.parametrize("heading", ["Season Pass: ", "Reset password: ", "SAS: 2026_"])
+@pytest.mark.parametrize("heading", ["Season Pass: ", "Season Pass:", "Load pass=", "Reset password: ", "SAS: 2026_"])
 @pytest.mark.parametrize(
     "export",
     [
         lambda names: HEVO_HEADER + "".join(hevo_job().replace("shop", name) for name in names),
         lambda names: [entry(0, objectName=name, objectId="", id="") for name in names],
+        lambda names: (
+            "Task Name,Run ID,Name,File size,Status,Transfer Type,Start time\n"
+            + "".join(f"{name},900,a.csv,100,Success,SFTPDownload,2026-12-13 03:00:06\n" for name in names)
+        ),
     ],
-    ids=["console", "api"],
+    ids=["console", "api", "flat"],
 )
 def test_jobs_whose_names_look_like_secrets_stay_apart(read, export, heading):
     runs = read(export([f"{heading}orders", f"{heading}refunds"]))["runs"]
     assert len({run["job"] for run in runs}) == len(runs) == 2
+
+
+def test_one_secret_marks_every_name_alike():
+    assert len({clean_name(f"{job} pwd={SECRET}")[-4:] for job in ("orders", "stock", "returns")}) == 1
+
+
+def test_settings_and_filters_know_a_masked_job_by_its_real_name(cli):
+    name = "Reset password: EU"
+    write("reportgen.toml", f'[job."{name}"]\ndisplay_name = "Resets"')
+    cli("history", "import", write("log.json", [entry(0, name), entry(0)]))
+    cli("report", "--job", name, "--format", "html", "--out", "out")
+    [page] = Path("out").rglob("*.html")
+    assert "Resets" in page.read_text()
 
 
 def test_control_characters_go():

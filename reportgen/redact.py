@@ -6,25 +6,26 @@ Every pattern starts at a literal or a word boundary and none nests its repeats,
 import re
 import unicodedata
 import zlib
+from collections import Counter
 
 MASK = "[redacted]"
 
-_SECRET_NAME = (
+_SECRET_WORD = (
     r"(?:pass[ _-]?(?:word|wd|phrase|code)|pwd|secret|token|credentials?|signature|session[_-]?id|"
     r"(?:api|access|account|secret|private|shared|auth|client|encryption|master|licen[sc]e|subscription|signing|"
-    r"session|storage|app|db|ssh|sas|functions)[ _.-]?key(?:[ _-]?id)?|(?<![a-z])(?:pass|psw|pw|sig|sas|auth|jwt))"
-    r"(?:[_-]?(?:value|string|hash|\d{1,2}))?"
+    r"session|storage|app|db|ssh|sas|functions)[ _.-]?key(?:[ _-]?id)?)"
+)
+_SECRET_NAME = (
+    rf"(?:{_SECRET_WORD}|(?<![a-z])(?:pass|psw|pw|sig|sas|auth|jwt))(?:[_-]?(?:value|string|hash|\d{{1,2}}))?"
 )
 _QUOTED = (
     r"""\\"(?:[^\\]|\\[^"])*+(?:\\")?|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.|'')*+'?|&quot;[^&]*+|\{(?:[^}]|\}\})*+\}?"""
 )
-# Only a whole clause is taken for this, since "Password resets_2026.csv" is a name.
-_CLAUSE = (
-    r"(?:pass(?:word|phrase|code)|secret|(?:api|access|auth|bearer) (?:key|token))"
-    r"(?: (?:for|of)(?: \S{1,60}){1,3}?)? (?:is|was):?[ \t]{1,8}+"
-)
-# It is told from a word by a digit or a symbol, and ends with its sentence or its JSON string.
-_NO_WORD = r"""(?=[^\s"']{0,80}?(?:\d|[!#$%&*+@^_]\w))(?:(?!\\?["'][,}\]]|[.,;:)]?(?:\s|$))\S){4,}+"""
+# A parser's "unexpected token was '<'" quotes the input, and no secret.
+_CLAUSE = rf"(?<!nexpected ){_SECRET_WORD}(?: (?:for|of)(?: \S{{1,60}}){{1,3}}?)? (?:is|was):?[ \t]{{1,8}}+"
+# In a sentence, a secret is told from a word by a digit or a symbol, and ends with its clause or its JSON string.
+_NO_WORD = r"""(?=(?:[^\s"']|'\w){0,80}?(?:\d|[!#$%&*+@^_]\w))(?:(?!\\?["'][,}\]]|[.,;:)]?(?:\s|$))\S){4,}+"""
+_NO_CODE_OR_FILE = r"(?![(\[]|(?-i:[A-Z]{2,10}[-_]?\d{3,6}[A-Z]?\b)|\S{1,80}\.[a-z]{2,4}(?!\w))"
 _ASSIGNMENT = re.compile(
     rf"""(?P<name>{_SECRET_NAME}|(?<=[?&])code|(?<=[?&;])key)"""
     rf"""(?P<sign>(?P<closed>\\?["']|&quot;|\])?[ \t]{{0,8}}(?:=>|:=|=|:|%3D)[ \t]{{0,8}})"""
@@ -54,6 +55,7 @@ _SECRETS = [
         r"(?P<keep>\w:)[^\s:]{1,200}?(?=@tcp\()",
         r"(?P<keep>\bpassword )\[[^\]\n]{1,200}\]",
         rf"(?P<keep>{_CLAUSE})(?:{_QUOTED}|{_NO_WORD})",
+        rf"(?P<keep>\bpass(?:word|phrase) ){_NO_CODE_OR_FILE}{_NO_WORD}",
         r"(?P<keep>hooks\.slack\.com/services/)[\w/]++",
     )
 ]
@@ -71,9 +73,9 @@ _PROSE = frozenset(
     "required missing empty unknown failed error access authentication please unable permission".split()
 )
 _SECRET_LABEL = re.compile(rf"{_SECRET_NAME}\W*$|authorization|cookie", re.IGNORECASE)
-# In a name, such as "Season Pass: Orders", these before a colon and a plain word are a heading.
+# Names that only look like secrets: "Season Pass: Orders", "Password sync_v2".
 _HEADING = re.compile(
-    r"(?<!\S)(pass|secret|token|credentials?|signature|sig|sas|auth|jwt) ?: (?=[^\W\d]{1,24}(?!\S))",
+    r"(?<!\S)(?:pass|sas|auth|sig|signature) ?: (?=[^\W\d]{1,24}(?!\S))|^password (?=\w++(?!\S))(?!is|was|for|of)",
     re.IGNORECASE,
 )
 _CONTROLS = re.compile(
@@ -89,11 +91,14 @@ def clean(text: str) -> str:
 def clean_name(text: str) -> str:
     """The same for the name of a job or a unit. Two that were masked alike would be one, and hide a failure."""
     name = _tidied(text)
-    if redact(headless := _HEADING.sub(r"\1 ", name)) == headless:
+    if redact(headless := _HEADING.sub("", name)) == headless:
         return name
-    # What follows a colon may be no secret at all. Twelve bits of a hash tell names apart and say little of one.
     masked = redact(name)
-    return f"{masked} #{zlib.crc32(name.encode()) % 16**3:03x}" if f": {MASK}" in masked and masked != name else masked
+    hidden = Counter(re.findall(r"\w+", name)) - Counter(re.findall(r"\w+", masked))
+    if not hidden or "://" in name:  # addresses that differ only in their credentials are of one thing
+        return masked
+    # Only what was masked is hashed, so however many names hold a secret, they give away just these twelve bits.
+    return f"{masked} #{zlib.crc32(' '.join(hidden).encode()) % 16**3:03x}"
 
 
 def _tidied(text: str) -> str:
