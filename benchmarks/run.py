@@ -40,16 +40,16 @@ def clear(work: Path, *names: str):
 
 
 def add_night(work: Path, label: str) -> float:
-    """Adds three nights, one at a time, and gives the median."""
-    nights = iter((2, 1, 0))
-    write = lambda: loads.write_csv(work / "tonight.csv", loads.console_rows(loads.night(next(nights))))  # noqa: E731
-    return measure(label, [*BUILD, "tonight.csv"], work, repeats=3, before=write).wall
+    """Adds five nights, one at a time, and gives the median."""
+    nights = iter(sorted(loads.write_nights(work / "recent", range(5)).iterdir(), reverse=True))
+    deliver = lambda: shutil.copy(next(nights), work / "tonight.csv")  # noqa: E731
+    return measure(label, [*BUILD, "tonight.csv"], work, repeats=5, before=deliver).wall
 
 
 def site(work: Path) -> None:
     subprocess.run(["npm", "install", "--silent", "--prefix", work, "allure@3"], check=True)
-    loads.write_nights(work / "exports", range(3, 203))
-    for back in range(3, 203):
+    loads.write_nights(work / "exports", range(5, 205))
+    for back in range(5, 205):
         loads.write_allure(work / "results", loads.night(back))
         loads.write_json(work / f"logs/night_{back}.json", loads.activity_log(loads.night(back)))
     allure = [work / "node_modules/.bin/allure", "generate", "results", "--output", "allure"]
@@ -59,7 +59,7 @@ def site(work: Path) -> None:
     first = measure("First build of the same, from console pages", [*BUILD, "exports"], work, repeats=3, before=fresh)
     small = add_night(work, "One more night of 50 runs")
     fresh()
-    loads.write_nights(work / "exports", range(203, 2003))
+    loads.write_nights(work / "exports", range(205, 2005))
     measure("First build of 100,000 runs", [*BUILD, "exports"], work)
     large = add_night(work, "One more night, with 100,000 runs in history")
     measure("`summary` of the last day of those", [*REPORTGEN, "summary", "--fail-on", "never", *NOW], work)
@@ -67,7 +67,7 @@ def site(work: Path) -> None:
     measure("`audit` of a quarter of those: 4,600 runs", [*REPORTGEN, "audit", *PERIOD, *NOW], work)
     measure(
         "`verify` of that pack, reading its exports again",
-        [*REPORTGEN, "verify", "pack.pdf", "--exports", "exports"],
+        [*REPORTGEN, "verify", "pack.pdf", "--exports", "exports", "--exports", "recent"],
         work,
     )
     ratio("First build from activity logs ÷ Allure 3, wall", logs.wall / peer.wall, "0.5")
