@@ -161,10 +161,19 @@ class _Scan:
             again = (label for at, label in written.items() if columns.keys_by_label.get(plain(label)) != at)
             if twice := next((label for label in again if plain(label) in known), None):
                 self._table.faults.append(f"{place}: the column '{twice}' appears twice")
+        if not page.tables and (pair := self._pair_in_reverse(page)):
+            self._table.faults.append(f"{pair.place}: the label '{pair.value}' follows its value. Put labels first")
         page.tables.append(self._table)
         self._header = _padded(row, max(written) + 1)  # the row of groups may be the longer
         self._first, self._after_gap, self._in_stray = filled[0], False, False
         return True
+
+    def _pair_in_reverse(self, page: Page) -> Pair | None:
+        """Unnoticed, such pairs would lose the run's own status. One alone may be a title: "Sorted by, Status"."""
+        run_labels = self._vocabulary.run_labels
+        found = [pair for pair in page.pairs.values() if _label(pair.value) in run_labels]
+        # A value may also be a label, as "Failed" is, so the side with more labels decides.
+        return found[0] if len(found) > max(len(run_labels.intersection(page.pairs)), 1) else None
 
     def _under_groups(self, row: Sequence[Any]) -> dict[int, str]:
         """The labels of a two-row header, where "Extraction/Enrichment" spans "Start" and "Duration"."""

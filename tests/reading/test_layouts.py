@@ -109,6 +109,17 @@ def test_rows_that_name_no_run_belong_to_the_run_above_them(read):
     assert [list(units(run))[-1] for run in runs] == ["prices.csv", "rates.csv"]
 
 
+@pytest.mark.parametrize("name", PAGES)
+def test_values_before_their_labels_are_not_dropped_in_silence(read, name):
+    pairs, *tables = tables_of(PAGES[name])
+    problems = read(as_csv([[pair[::-1] for pair in pairs], *tables]), exit_code=3)["problems"]
+    assert any(f"the label '{pairs[0][0]}' follows its value" in problem["message"] for problem in problems)
+
+
+def test_a_title_that_ends_in_a_label_is_only_a_title(one):
+    assert gist(one(f"Sorted by,Status\n\n{HEVO_HEADER}{hevo_job()}")) == gist(one(HEVO_HEADER + hevo_job()))
+
+
 def test_a_row_of_totals_is_not_a_table(one):
     assert gist(one(INITIAL + "Total,,6000,6000,,,\n")) == gist(one(INITIAL))
 
