@@ -65,18 +65,18 @@ def night():
 def test_three_nights(night, steps):
     nights = [
         (entry(0), 0, "Passed: The one run is OK", "ok"),
-        (entry(1, error="Disk full on db7"), 1, "Failed: 1 new failure", "failed"),
+        (entry(1, error="Disk full on pgnode7"), 1, "Failed: 1 new failure", "failed"),
         (entry(2), 0, "Passed: 1 recovered", "ok"),
     ]
     for number, (record, code, headline, standing) in enumerate(nights):
         assert night(steps(), number, [record]) == code
         summary = Path("data-loads/summary/summary.md").read_text()
         assert summary.splitlines()[0].endswith(headline)
-        assert ("Disk full on db7" in summary) == (number > 0)
+        assert ("Disk full on pgnode7" in summary) == (number > 0)
         site = files_of("data-loads/public")
         assert json.loads(site["status.json"])["standing"] == standing
         assert len([name for name in site if re.search(r"/runs/.*html", name)]) == number + 1
-        assert not any(b"db7" in content for content in site.values())
+        assert not any(b"pgnode7" in content for content in site.values())
     assert git("-C", "remote.git", "rev-list", "--count", "reportgen-history") == "3\n"
 
 
