@@ -115,7 +115,8 @@ class Timeline:
             usual: tuple[Usual | None, Usual | None] = (None, None)
             if has_succeeded(assessment) and not (assessment.run.continuous or assessment.run.test):
                 usual = baseline.usual(self._window_start(position), assessment.run.mode, seconds(assessment.time))
-            took = None if restart_of(assessment) else assessment.duration  # which includes the wait for the restart
+            # A restarted run's duration includes the wait for the restart.
+            took = assessment.duration if usual[0] and not restart_of(assessment) else None
             found = tuple(anomalies(took, assessment.volume, usual, self.source.noun))
             assessment = assessment.with_findings(found, self.settings)
             before = self[position - 1] if position else None

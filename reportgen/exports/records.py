@@ -104,7 +104,10 @@ class Record:
         """A name that the record cannot do without."""
         if name := self.name(label):
             return name
-        raise BadRecord(f"{self.place}: {self._name_of(label)} is empty, and is needed")
+        raise self.missing(label)
+
+    def missing(self, label: str) -> BadRecord:
+        return BadRecord(f"{self.place}: {self._name_of(label)} is empty, and is needed")
 
     def identifier(self, label: str) -> str:
         raw = self.raw(label)

@@ -45,7 +45,9 @@ def _points(row: Record) -> list[tuple[tuple[str, str], datetime, float]]:
 
 
 def _alert(row: Record) -> Alert:
-    return Alert(text=row.text("Alert") or row.required("Alert"), time=row.time("Time"))
+    if not (text := row.text("Alert")):
+        raise row.missing("Alert")
+    return Alert(text=text, time=row.time("Time"))
 
 
 def _read_console(record: Record, draft: Draft) -> Facts:
